@@ -1,55 +1,59 @@
-"""What `compare` costs beside a `diagnose` of each side. The goal is 1.2 times at most."""
+"""What `compare` costs beside a `diagnose` of each side, and at ten times the records."""
 
 import argparse
-import tempfile
 import time
 from collections.abc import Callable
-from itertools import islice
-from pathlib import Path
 
 import tfrwidget
-from tfrwidget._container.framing import frame
+from tfrwidget._base.job import SHOWS_PROGRESS
 
 from .workloads import workload
 
 Work = Callable[[tfrwidget.Dataset, tfrwidget.Dataset], object]
-WORKS: dict[str, Work] = {
-    "compare": lambda first, second: first.compare(second).report,
-    "diagnose": lambda first, second: (first.diagnose(), second.diagnose()),
-}
+Run = tuple[Work, str, str]
 
 
-def halves(source: Path, folder: Path) -> list[Path]:
-    """The even records in one file, and the odd in another."""
-    paths = [folder / f"{name}.tfrecord" for name in ("even", "odd")]
-    for start, path in enumerate(paths):
-        with tfrwidget.open(source) as records, path.open("wb") as file:
-            file.writelines(frame(record.raw) for record in islice(records, start, None, 2))
-    return paths
+def compare(first: tfrwidget.Dataset, second: tfrwidget.Dataset) -> object:
+    return first.compare(second).report
 
 
-def seconds(work: Work, paths: list[Path]) -> float:
-    """Processor time, on datasets that are opened afresh and so remember nothing."""
-    with tfrwidget.open(paths[0]) as first, tfrwidget.open(paths[1]) as second:
-        start = time.process_time()
+def diagnose_both(first: tfrwidget.Dataset, second: tfrwidget.Dataset) -> object:
+    return first.diagnose(), second.diagnose()
+
+
+def seconds(work: Work, left: str, right: str) -> float:
+    """On datasets that are opened afresh, and so remember nothing."""
+    with tfrwidget.open(workload(left)) as first, tfrwidget.open(workload(right)) as second:
+        start = time.perf_counter()
         work(first, second)
-        return time.process_time() - start
+        return time.perf_counter() - start
 
 
-def measure(name: str, source: Path, rounds: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        paths = halves(source, Path(folder))
-        runs = [[seconds(work, paths) for work in WORKS.values()] for _ in range(rounds)]
-    mine, theirs = map(min, zip(*runs, strict=True))
-    print(f"compare {name}: {mine:.2f} s, diagnose twice {theirs:.2f} s, {mine / theirs:.2f}x")
+def best(rounds: int, *runs: Run) -> list[float]:
+    times = [[seconds(*run) for run in runs] for _ in range(rounds)]
+    return list(map(min, zip(*times, strict=True)))
+
+
+def halves(rounds: int) -> None:
+    for name in ("table", "tokens", "jpegs"):
+        sides = f"even {name}", f"odd {name}"
+        mine, theirs = best(rounds, (compare, *sides), (diagnose_both, *sides))
+        print(f"compare {name}: {mine:.2f} s, diagnose twice {theirs:.2f} s, {mine / theirs:.2f}x")
+
+
+def scaling(rounds: int) -> None:
+    for label, left, right in (("in two halves", "even ", "odd "), ("with themselves", "", "")):
+        runs = [(compare, left + name, right + name) for name in ("table", "small table")]
+        large, small = best(rounds, *runs)
+        print(f"compare a million records {label}: {large:.2f} s, {large / small:.1f}x 100,000")
 
 
 if __name__ == "__main__":
+    parts = {"halves": halves, "scaling": scaling}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, help="in place of the workloads")
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    for file in arguments.files:
-        measure(file.name, file, arguments.rounds)
-    for name in () if arguments.files else ("table", "tokens", "jpegs"):
-        measure(name, workload(name), arguments.rounds)
+    SHOWS_PROGRESS.set(False)
+    for name in arguments.parts or parts:
+        parts[name](arguments.rounds)

@@ -37,13 +37,13 @@ def _scene(picture: bytes) -> dict[str, Any]:
 
 
 def _timed(action: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.process_time()
-    return action(), time.process_time() - start
+    start = time.perf_counter()
+    return action(), time.perf_counter() - start
 
 
 def measure(
     title: str, count: int, record: Callable[[], Any], figure: Callable[[tfrwidget.Profile], Any]
-) -> None:
+) -> tuple[float, float]:
     with TemporaryDirectory() as folder:
         tfrwidget.write(path := Path(folder, "data.tfrecord"), (record() for _ in range(count)))
         with tfrwidget.open(path, read_as={"raw": "float32[-1, 7]"}) as dataset:
@@ -51,9 +51,10 @@ def measure(
             found, decoding = _timed(lambda: figure(profile))
     assert found is not None
     print(
-        f"{title}, {count:,} records: {decoding:.2f} s of CPU, "
+        f"{title}, {count:,} records: {decoding:.2f} s, "
         f"{decoding / profiling:.1f}x the profile's {profiling:.2f} s"
     )
+    return decoding, profiling + decoding
 
 
 def main() -> None:
@@ -65,14 +66,18 @@ def main() -> None:
         return RNG.random((20, 7), np.float32)
 
     measure("true lengths", count, _padded_ids, lambda p: p.features["input_ids"].true_lengths)
-    measure(
+    raw = measure(
         "raw tensors", count, lambda: {"raw": steps().tobytes()}, lambda p: p.features["raw"].std
     )
-    measure(
+    serialized = measure(
         "serialized tensors",
         count,
         lambda: {"t": serialize_tensor(steps())},
         lambda p: p.features["t"].std,
+    )
+    print(
+        f"serialized over raw tensors: {serialized[0] / raw[0]:.2f}x; "
+        f"with their profiles {serialized[1] / raw[1]:.2f}x"
     )
     measure(
         "640x480 JPEG channels",

@@ -1,6 +1,10 @@
-"""Very large values and very wide files: the time to open and profile each, and the memory."""
+"""Very large values and very wide files: the time to open and profile each, and the memory.
+
+Words on the command line choose among the files.
+"""
 
 import io
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -40,10 +44,14 @@ FILES: dict[str, Callable[[], Iterable[dict[str, Any]]]] = {
 
 if __name__ == "__main__":
     for name, make in FILES.items():
+        if not all(word in name for word in sys.argv[1:]):
+            continue
         with tempfile.TemporaryDirectory() as folder:
             tfrwidget.write(path := Path(folder, "data.tfrecord"), make()).close()
             shown, profiled = measure("inspect", path), measure("profile", path)
+            megabytes = path.stat().st_size / 1e6
         print(
-            f"{name}: view and first card {shown['seconds']:.2f} s, {shown['memory']:.0f} MB; "
+            f"{name}: view and first card {shown['seconds']:.2f} s, {shown['memory']:.0f} MB, "
+            f"{shown['memory'] / megabytes:.2f}x the file; "
             f"profile {profiled['seconds']:.2f} s, {profiled['memory']:.0f} MB"
         )

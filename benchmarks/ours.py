@@ -1,6 +1,8 @@
 """One measurement of tfrwidget in a fresh process: ours.py TASK PATH. Prints JSON."""
 
 import json
+import os
+import pickle
 import random
 import sys
 import time
@@ -31,22 +33,28 @@ def first_view(tfrwidget: Any) -> dict[str, float]:
     return {"first": first, "again": min(again)}
 
 
+def _request(view: Any, op: str, **arguments: Any) -> Any:
+    return view._handle({"op": op, "args": arguments})  # noqa: SLF001
+
+
 def browse(tfrwidget: Any) -> dict[str, float]:
     """Runs of rows at random places, through the handler that the front end calls."""
+    from tfrwidget._api.dataset import analysis_of
+
     view = tfrwidget.TFRView(PATH)
     count, query = len(view.dataset), {"scope": "", "filter": "", "sort": None}
-    columns = [column["id"] for column in view._handle("overview", {})["columns"]]
+    columns = [column["id"] for column in _request(view, "overview")["columns"]]
 
     def fetch(start: int) -> None:
         stop = start + _ROWS
         while start < stop:
             arguments = {"query": query, "start": start, "count": stop - start, "side": 80}
-            start += len(view._handle("rows", arguments | {"columns": columns})["rows"])
+            start += len(_request(view, "rows", columns=columns, **arguments)["rows"])
 
     starts = random.Random(0).sample(range(count - _ROWS), 100)
     times = sorted(seconds(lambda start=start: fetch(start)) for start in starts)  # type: ignore[misc]
-    index = view.dataset._records.shards[0].index
-    size = sys.getsizeof(index._ordinals) + sys.getsizeof(index._offsets)
+    reader: Any = analysis_of(view.dataset).records.shards[0].reader
+    size = len(pickle.dumps(reader.index))
     return {"median": times[50], "slow": times[94], "index": size / count}
 
 
@@ -57,11 +65,16 @@ def inspect(tfrwidget: Any) -> dict[str, float]:
     def show() -> None:
         view = view_class(PATH)
         view._repr_mimebundle_()
-        first = view._first_paint["body"]["record"]["cards"][0]
+        first = view._first_paint["body"]["record"]["cards"][0]  # noqa: SLF001
         if "column" in first and "preview" not in first:
-            view._handle("card", {"address": [0, 0], "column": first["column"], "wish": {}})
+            _request(view, "card", address=[0, 0], column=first["column"], options={})
 
     return {"seconds": seconds(show)}
+
+
+def profile_on_one_core(tfrwidget: Any) -> dict[str, float]:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    return TASKS["profile"](tfrwidget)
 
 
 def filter_twice(tfrwidget: Any) -> dict[str, float]:
@@ -87,6 +100,7 @@ TASKS: dict[str, Callable[[Any], dict[str, float]]] = {
     "browse": browse,
     "inspect": inspect,
     "profile": lambda tfrwidget: {"seconds": seconds(tfrwidget.open(PATH).profile)},
+    "profile on one core": profile_on_one_core,
     "where": filter_twice,
     "diagnose": debug,
 }

@@ -1,4 +1,4 @@
-"""The four workloads, made once and kept in benchmarks/data."""
+"""The workloads, made once and kept in benchmarks/data. Run this module to make them all."""
 
 import gzip
 import io
@@ -10,11 +10,24 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tfrwidget._container.framing import frame
+import tfrwidget
+from tfrwidget._base.job import SHOWS_PROGRESS
 from tfrwidget._protos.messages import message_class
+from tfrwidget._records.framing import frame
 
 DATA = Path(__file__).parent / "data"
 CITIES = [name.encode() for name in ("oslo", "lima", "pune", "kyiv", "rome", "doha", "baku")]
+WORKLOADS = ("table", "table.gz", "tokens", "jpegs")
+_PARTS_OF_OTHERS = {
+    "16 shards": ("table-16.tfrecord@16", "table", slice(None)),
+    "2,000 shards": ("table-2000.tfrecord@2000", "table", slice(100_000)),
+    "small table": ("table-small.tfrecord", "table", slice(100_000)),
+    **{
+        f"{half} {name}": (f"{half}-{name.replace(' ', '-')}.tfrecord", name, slice(start, None, 2))
+        for name in ("table", "small table", "tokens", "jpegs")
+        for start, half in enumerate(("even", "odd"))
+    },
+}
 
 
 def _example(features: dict[str, Any]) -> bytes:
@@ -76,7 +89,16 @@ def _copy(source: Path, file: Any, times: int = 1) -> None:
             shutil.copyfileobj(original, file)
 
 
+def _rewritten(name: str, source: str, which: slice) -> Path:
+    """Some of another workload's records, in a folder of their own."""
+    if not (folder := DATA / name.partition(".")[0]).exists():
+        tfrwidget.write(folder / name, tfrwidget.open(workload(source))[which]).close()
+    return folder
+
+
 def workload(name: str) -> Path:
+    if name in _PARTS_OF_OTHERS:
+        return _rewritten(*_PARTS_OF_OTHERS[name])
     if name == "table.gz":
 
         def compress(file: Any) -> None:
@@ -90,4 +112,7 @@ def workload(name: str) -> Path:
     return _made(f"{name}.tfrecord", lambda file: file.writelines(map(frame, payloads())))
 
 
-WORKLOADS = ("table", "table.gz", "tokens", "jpegs")
+if __name__ == "__main__":
+    SHOWS_PROGRESS.set(False)
+    for each in (*WORKLOADS, "table x10", *_PARTS_OF_OTHERS):
+        workload(each)

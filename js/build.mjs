@@ -1,8 +1,7 @@
-// Builds the bundle that the wheel ships. With --check, fails if the committed one differs.
+// Builds the scripts that the wheel ships. With --check, fails if the committed ones differ.
 import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-const target = "../tfrwidget/_widget/bundle.js";
 const notices = ["preact", "@preact/signals", "uplot"].map(
   (name) =>
     `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8").replaceAll("\r", "")}`,
@@ -16,11 +15,14 @@ const script = await build({
   define: { STYLES: JSON.stringify(styles.outputFiles[0].text) },
   footer: { js: `/*! This bundle includes:\n\n${notices.join("\n")}*/` },
 });
+const loader = await build({ ...common, entryPoints: ["src/loader.ts"], format: "esm" });
 
-const bundle = script.outputFiles[0].text;
-if (!process.argv.includes("--check")) {
-  writeFileSync(target, bundle);
-} else if (readFileSync(target, "utf8") !== bundle) {
-  console.error("The committed bundle is stale. Run `make bundle`.");
-  process.exit(1);
+for (const [name, built] of Object.entries({ bundle: script, loader })) {
+  const [target, { text }] = [`../tfrwidget/_widget/${name}.js`, built.outputFiles[0]];
+  if (!process.argv.includes("--check")) {
+    writeFileSync(target, text);
+  } else if (readFileSync(target, "utf8") !== text) {
+    console.error(`The committed ${name} is stale. Run \`make bundle\`.`);
+    process.exit(1);
+  }
 }

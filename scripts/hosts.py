@@ -80,6 +80,15 @@ def write_notebook(path: Path, cells: list[str]) -> None:
     path.write_text(json.dumps(notebook), "utf-8")
 
 
+def write_kernel(folder: Path, python: Path) -> None:
+    """Has the server that runs in `folder` start its kernels with this interpreter."""
+    command = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    spec = folder / ".settings/kernels/python3/kernel.json"
+    spec.parent.mkdir(parents=True)
+    kernel = {"argv": command, "display_name": "Python 3", "language": "python"}
+    spec.write_text(json.dumps(kernel), "utf-8")
+
+
 @contextmanager
 def serving(folder: Path, module: str, *arguments: str) -> Iterator[str]:
     """Run `python -m module` in `folder`, with settings of its own, and give its address.
@@ -124,6 +133,7 @@ def _private_settings(home: Path) -> dict[str, str]:
     )
     return {
         **{f"{name}_DIR": str(home) for name in folders.split()},
+        "JUPYTER_PATH": str(home),
         "IPYTHONDIR": str(home),
         "XDG_CONFIG_HOME": str(home),
         "XDG_STATE_HOME": str(home),

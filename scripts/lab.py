@@ -10,7 +10,7 @@ from typing import Any
 
 from playwright.sync_api import Browser, Locator, Page
 
-from .hosts import serving, watched_page, write_notebook
+from .hosts import serving, watched_page, write_kernel, write_notebook
 
 _PANEL = "window.jupyterapp?.shell.currentWidget"
 _RUN_CELLS = f"""async (sources) => {{
@@ -62,9 +62,31 @@ class Lab:
     def execute(self, code: str) -> None:
         self._evaluate(dedent(code), "None")
 
+    def submit(self, code: str) -> None:
+        """Like `execute`, without waiting."""
+        kernel = f"{_PANEL}.sessionContext.session.kernel"
+        self.page.evaluate(f"(code) => void {kernel}.requestExecute({{ code }})", code)
+
     def value(self, expression: str) -> Any:
         """The value of an expression in the kernel, which must print as a literal."""
         return ast.literal_eval(ast.literal_eval(self._evaluate("", f"repr({expression})")))
+
+    def restart(self) -> None:
+        """Restart the kernel, and leave the outputs as they are."""
+        self.page.evaluate(f"() => {_PANEL}.sessionContext.restartKernel()")
+        self.wait_until_ready()
+
+    def reload(self) -> None:
+        """Save the notebook and load the page again. The kernel goes on."""
+        self.command("docmanager:save")
+        self.page.reload()
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
+        """For the page and the kernel, in which `tfrwidget` and `TFRView` are then imported."""
+        self.page.wait_for_function(f"{_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+        self.execute("import tfrwidget\nfrom tfrwidget import TFRView")
 
     def set_theme(self, name: str) -> None:
         """`name` is "Light" or "Dark"."""
@@ -86,19 +108,26 @@ class Lab:
 
 @contextmanager
 def open_lab(
-    browser: Browser, folder: Path, module: str = "jupyterlab", scale: float = 1
+    browser: Browser,
+    folder: Path,
+    module: str = "jupyterlab",
+    scale: float = 1,
+    python: Path | None = None,
 ) -> Iterator[Lab]:
-    """`module` is "jupyterlab" or "notebook". The kernel has `tfrwidget` and `TFRView` imported."""
+    """`module` is "jupyterlab" or "notebook". The kernel has `tfrwidget` and `TFRView` imported.
+
+    `python` is the kernel's interpreter, if that is not the server's.
+    """
+    if python:
+        write_kernel(folder, python)
     write_notebook(folder / "trial.ipynb", [""])
     token, errors = secrets.token_hex(), list[str]()
     flags = "--ip=127.0.0.1", "--port={port}", f"--IdentityProvider.token={token}"
     with serving(folder, module, *flags) as address, watched_page(browser, errors, scale) as page:
         route = "lab/tree" if module == "jupyterlab" else "notebooks"
         page.goto(f"{address}/{route}/trial.ipynb?token={token}")
-        page.wait_for_function(f"{_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'")
-        page.locator("#jupyterlab-splash").wait_for(state="detached")
         lab = Lab(page, folder, errors)
+        lab.wait_until_ready()
         if module == "jupyterlab":
             page.evaluate("window.jupyterapp.shell.collapseLeft()")
-        lab.execute("import tfrwidget\nfrom tfrwidget import TFRView")
         yield lab

@@ -6,14 +6,22 @@ from pathlib import Path
 import pytest
 
 import tfrwidget
-
-from .files import write
+from tests.support.files import write
+from tests.support.servers import NO_PROBES
 
 ROOT = Path(__file__).parent.parent
+PEERS = os.environ.get("TFRWIDGET_PEERS", ".venv-peers")
+"""The environment whose TensorFlow the tests run."""
+os.environ.update(NO_PROBES)  # Before any client is imported, and for every subprocess.
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "peers: runs TensorFlow or PyTorch in a subprocess")
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on ids, and bytes may hold the time, as a gzip header does."""
+    return argname if isinstance(val, bytes) else None
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -33,10 +41,10 @@ def dataset(tmp_path):
 @pytest.fixture(scope="session")
 def run_with_peers():
     """Run Python source where TensorFlow and PyTorch are installed, and return what it prints."""
-    python = ROOT / ".venv-peers/bin/python"
-    assert python.exists(), "Run `make test`, which installs TensorFlow and PyTorch."
 
-    def run(source, *arguments, timeout=900):
+    def run(source, *arguments, timeout=900, environment=PEERS):
+        python = ROOT / environment / "bin/python"
+        assert python.exists(), f"Run `make test`, which makes {environment}."
         done = subprocess.run(
             [python, "-c", source, *map(str, arguments)],
             capture_output=True,

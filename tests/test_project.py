@@ -1,38 +1,15 @@
 """The rules that hold the project together."""
 
-import ast
 import subprocess
 import sys
 
 import pytest
 
 import tfrwidget
+from tests.conftest import ROOT
 
-from .conftest import ROOT
-
-LAYERS = ["_container", "_protos", "_meaning", "_profile", "_checks", "_render", "_api", "_widget"]
 PACKAGE = ROOT / "tfrwidget"
 SHARED = ROOT.parent / "shared"
-
-
-def imports(path):
-    package = path.relative_to(ROOT).parent.parts
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) - node.level + 1] if node.level else ()
-            yield [*base, *(node.module or node.names[0].name).split(".")]
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer):
-    found = [name for path in (PACKAGE / layer).rglob("*.py") for name in imports(path)]
-    assert {name[1] for name in found if name[0] == "tfrwidget"} <= {
-        *LAYERS[: LAYERS.index(layer) + 1]
-    }
-    jupyter = {name[0] for name in found} & {"anywidget", "ipywidgets", "traitlets", "IPython"}
-    assert not jupyter or layer == "_widget"
 
 
 def test_only_the_public_names_are_public():

@@ -8,13 +8,16 @@ import typing as _typing
 
 from ._api.comparison import Comparison
 from ._api.dataset import Dataset
-from ._api.finding import Finding
 from ._api.opening import open
 from ._api.profile import Profile
 from ._api.record import Record
 from ._api.report import Report
+from ._api.trace import VIEWERS as _VIEWERS
+from ._api.trace import Trace
+from ._api.tracing import trace
 from ._api.writing import write
-from ._container.errors import DataLossWarning, TFRecordError
+from ._base.errors import DataLossWarning, TFRecordError
+from ._faults.finding import Finding
 from ._protos.encoding import Steps
 
 if _typing.TYPE_CHECKING:
@@ -31,9 +34,20 @@ __all__ = [
     "Steps",
     "TFRView",
     "TFRecordError",
+    "Trace",
     "open",
+    "trace",
     "write",
 ]
+
+
+def _view_of(shown: Trace) -> "TFRView":
+    from ._widget.view import TFRView
+
+    return TFRView(shown)
+
+
+_VIEWERS.append(_view_of)
 
 if not _typing.TYPE_CHECKING:
 

@@ -10,11 +10,15 @@ const FUNCTIONS = [
   "max",
   "sum",
   "mean",
+  "std",
+  "diff",
   "any",
   "all",
   "abs",
   "shape",
   "isnan",
+  "contains",
+  "text",
 ];
 
 export function barsFilter({ subject, bars }: Chart, first: number, last: number): string {

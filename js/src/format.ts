@@ -1,3 +1,5 @@
+import type { TextCell } from "./protocol";
+
 export const grouped = (number: number) => number.toLocaleString("en-US");
 
 export const counted = (number: number, noun: string) =>
@@ -12,6 +14,32 @@ export const visible = (text: string) =>
     const code = character.charCodeAt(0);
     return code === 10 ? "↵" : code < 32 ? String.fromCharCode(0x2400 + code) : "�";
   });
+
+/** Each float in the text to about four significant digits. One with few decimals stays exact. */
+export const briefly = (text: string) =>
+  text.replace(/(\d+)\.(\d+)(e[-+]?\d+)?/g, (exact, whole, fraction, exponent) => {
+    const digits = `${whole}${fraction}`.replace(/^0+/, "").length;
+    if (digits <= 4 || fraction.length <= 2) return exact;
+    const size = Number(exact);
+    if (exponent) return size.toExponential(3);
+    return size >= 999.95 ? size.toFixed(1) : size.toPrecision(4);
+  });
+
+export const cellText = ({ type, text }: TextCell) =>
+  type === "number" || type === "numbers" ? briefly(text) : visible(text);
+
+/** Labels without the words that they all start with, so that cutting leaves them distinct. */
+export function withoutSharedStart(labels: string[]): string[] {
+  const [first = ""] = labels;
+  let length = 0;
+  while (length < first.length && labels.every((label) => label[length] === first[length]))
+    length++;
+  const start = /^.*[-_/ :]/.exec(first.slice(0, length))?.[0] ?? first.slice(0, length);
+  const isWorthIt = /\p{L}.{3}/u.test(start) && labels.every((label) => label !== start);
+  return isWorthIt && new Set(labels).size > 1
+    ? labels.map((label) => `…${label.slice(start.length)}`)
+    : labels;
+}
 
 /** A record number as people type it: "1,204", "#17", "-1". */
 export function parseRecordNumber(text: string): number | null {

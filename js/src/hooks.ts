@@ -1,30 +1,15 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Lane } from "./channel";
-import type { Args, Bytes, Op, Reply, Result } from "./protocol";
+import { isForNotebook } from "./focus";
+import type { Bytes } from "./protocol";
 import { clamp, extentOf, fromNative, revealing, toNative } from "./scroll";
-import { useStore } from "./store";
+import { useRemembered } from "./state/store";
 
-export function useLane(): Lane {
-  const { channel } = useStore();
-  const lane = useMemo(() => new Lane(channel), [channel]);
-  useEffect(() => () => lane.cancel(), [lane]);
-  return lane;
-}
-
-/** The latest reply for these arguments; until it comes, the one before. Null asks nothing. */
-export function useReply<O extends Op>(op: O, args: Args<O> | null, revision: unknown = "") {
-  const lane = useLane();
-  const key = JSON.stringify([args, revision]);
-  const [state, setState] = useState<Reply<Result<O>> & { key?: string }>({});
-  useEffect(() => {
-    const [wanted] = JSON.parse(key) as [Args<O> | null];
-    if (!wanted) return lane.cancel();
-    lane.ask(op, wanted, (reply) =>
-      setState((old) => (reply.pending ? { result: old.result, ...reply } : { ...reply, key })),
-    );
-  }, [lane, op, key]);
-  return { ...state, isCurrent: state.key === key };
+/** Like `useState`, for state that belongs to one thing, such as a record, and ends with it. */
+export function useStateFor<T>(owner: string, initial: T): [T, (value: T) => void] {
+  const [state, setState] = useState({ owner, value: initial });
+  if (state.owner !== owner) setState({ owner, value: initial });
+  return [state.owner === owner ? state.value : initial, (value) => setState({ owner, value })];
 }
 
 export function useSize(ref: RefObject<HTMLElement | null>): { width: number; height: number } {
@@ -52,18 +37,63 @@ export function useObjectUrl(bytes: Bytes | undefined): string | undefined {
   return url;
 }
 
-/** Scrolling through `count` items of one height, below a header that stays. */
-export function useVirtualScroll(count: number, itemHeight: number, headerHeight = 0) {
+/** Props that keep an element's scroll position while another tab is open. */
+export function useScrollMemory<E extends HTMLElement>(name: string, isActive = true) {
+  const ref = useRef<E>(null);
+  const top = useRemembered(`scroll of ${name}`, 0);
+  const isRestored = useRef(false);
+  // The content may come later than the element, so this goes on until the position is reached.
+  useLayoutEffect(() => {
+    if (!isActive) isRestored.current = false;
+    if (!isActive || !ref.current || isRestored.current) return;
+    ref.current.scrollTop = top.peek();
+    isRestored.current = ref.current.scrollTop >= top.peek() - 1;
+  });
+  const onScroll = () => {
+    if (!isActive || !ref.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = ref.current;
+    if (scrollTop < scrollHeight - clientHeight - 1) isRestored.current = true;
+    if (isRestored.current) top.value = scrollTop;
+  };
+  return { ref, onScroll };
+}
+
+interface ListShape {
+  /** Names the scroll position, which is kept while another tab is open. */
+  name: string;
+  /** When this changes, the list is another one, and starts at its top. */
+  validFor?: string;
+  count: number;
+  itemHeight: number;
+  headerHeight?: number;
+}
+
+/** Scrolling through items of one height, below a header that stays. */
+export function useVirtualScroll({
+  name,
+  validFor,
+  count,
+  itemHeight,
+  headerHeight = 0,
+}: ListShape) {
   const ref = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(ref);
   const view = Math.max(0, height - headerHeight);
   const extent = extentOf(count, itemHeight, view);
-  const [wanted, setOffset] = useState(0);
-  const [left, setLeft] = useState(0);
-  const offset = clamp(wanted, 0, extent.travel);
+  const wanted = useRemembered(`scroll of ${name}`, 0, validFor);
+  const left = useRemembered(`sideways scroll of ${name}`, 0);
+  const offset = clamp(wanted.value, 0, extent.travel);
+  const setOffset = (to: number) => {
+    wanted.value = Math.max(0, to);
+  };
+  const present = () => Math.min(wanted.peek(), extent.travel);
   const native = toNative(offset, extent);
   const isScaled = extent.travel > extent.nativeTravel;
   const seen = useRef(0);
+
+  useLayoutEffect(() => {
+    if (ref.current) ref.current.scrollLeft = left.peek();
+  }, []);
 
   useLayoutEffect(() => {
     if (ref.current && Math.abs(native - seen.current) >= 1) {
@@ -81,19 +111,17 @@ export function useVirtualScroll(count: number, itemHeight: number, headerHeight
       event.preventDefault();
       const unit = event.deltaMode ? itemHeight : 1;
       element.scrollLeft += event.deltaX * unit;
-      setOffset((old) =>
-        clamp(Math.min(old, extent.travel) + event.deltaY * unit, 0, extent.travel),
-      );
+      setOffset(present() + event.deltaY * unit);
     };
     element.addEventListener("wheel", onWheel, { passive: false });
     return () => element.removeEventListener("wheel", onWheel);
-  }, [isScaled, extent.travel, itemHeight]);
+  }, [isScaled, extent.travel, itemHeight, wanted]);
 
   return {
     ref,
     width,
     height,
-    left,
+    left: left.value,
     offset,
     sizerHeight: height + extent.nativeTravel,
     first: Math.floor(offset / itemHeight),
@@ -101,12 +129,10 @@ export function useVirtualScroll(count: number, itemHeight: number, headerHeight
     perPage: Math.max(1, Math.floor(view / itemHeight)),
     setOffset,
     reveal: (index: number) =>
-      setOffset((old) =>
-        Math.max(0, revealing(Math.min(old, extent.travel), index * itemHeight, itemHeight, view)),
-      ),
+      setOffset(revealing(present(), index * itemHeight, itemHeight, view)),
     onScroll: (event: Event) => {
       const { scrollTop, scrollLeft } = event.currentTarget as HTMLElement;
-      setLeft(scrollLeft);
+      left.value = scrollLeft;
       if (scrollTop !== seen.current) setOffset(fromNative(scrollTop, extent));
       seen.current = scrollTop;
     },
@@ -140,11 +166,16 @@ export function drag(
 export function onKeys(actions: Record<string, (event: KeyboardEvent) => unknown>) {
   return (event: KeyboardEvent) => {
     const name = `${event.ctrlKey || event.metaKey ? "Mod+" : ""}${event.key}`;
-    if (event.altKey || !Object.hasOwn(actions, name) || actions[name]?.(event) === false) return;
+    if (event.altKey || isForNotebook(event)) return;
+    if (!Object.hasOwn(actions, name) || actions[name]?.(event) === false) return;
     event.preventDefault();
     event.stopPropagation();
   };
 }
+
+/** Whether the key was pressed in a control that has its own use for letters and arrows. */
+export const isTyping = ({ target }: KeyboardEvent) =>
+  (target as Element).matches("input, textarea, select");
 
 export const range = (start: number, stop: number) =>
   Array.from({ length: Math.max(0, stop - start) }, (_, index) => start + index);

@@ -1,18 +1,30 @@
 import { render as mount } from "preact";
+import { checkOnAttention } from "./attention";
+import { containKeys, keepFocus } from "./focus";
 import { App } from "./panels/App";
-import type { Model } from "./protocol";
-import { Store, StoreContext } from "./store";
+import { type FirstPaint, type Model, unpack } from "./protocol";
+import { Store, StoreContext } from "./state/store";
+import { explainCutText } from "./tooltips";
 
 declare const STYLES: string;
 
-function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
+interface Context {
+  model: Model;
+  el: HTMLElement;
+  /** Given by the loader, in place of the trait. */
+  firstPaint?: FirstPaint;
+}
+
+function render({ model, el, firstPaint }: Context): () => void {
   const host = el.appendChild(document.createElement("div"));
   host.className = "tfrwidget";
-  // Without both, JupyterLab takes keys typed here as commands: "d d" would delete the cell.
-  host.dataset.lmSuppressShortcuts = "true";
-  host.addEventListener("keydown", (event) => event.stopPropagation());
   const root = host.attachShadow({ mode: "open" });
-  const store = new Store(model);
+  const { body, buffers } = model.get("_first_paint");
+  const store = new Store(model, firstPaint ?? unpack(body, buffers));
+  containKeys(host);
+  checkOnAttention(host, store);
+  store.kernel.onClose(keepFocus(root));
+  explainCutText(root);
   mount(
     <StoreContext.Provider value={store}>
       <style>{STYLES}</style>
@@ -21,8 +33,8 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
     root,
   );
   return () => {
+    store.kernel.close();
     mount(null, root);
-    store.close();
     host.remove();
   };
 }

@@ -33,7 +33,7 @@ test("a slow reply is flagged until it comes", async () => {
   vi.useRealTimers();
 });
 
-test("a lane keeps one request in flight, and the latest wish wins", async () => {
+test("a lane keeps one request in flight, and the latest wins", async () => {
   const { connect, reply, sent } = fakeKernel();
   const [lane, latest] = [new Lane(connect()), [] as boolean[]];
   for (const column of "abc") lane.ask("statistics", { column }, (_, is) => latest.push(is));

@@ -8,11 +8,12 @@ export function fakeKernel() {
   const listeners = new Set<(message: unknown, buffers: ArrayBufferView[]) => void>();
   const model = {
     send: (request: (typeof sent)[number]) => sent.push(request),
-    on: (_: string, listener: never) => listeners.add(listener),
+    on: (event: string, listener: never) => event === "msg:custom" && listeners.add(listener),
     off: (_: string, listener: never) => listeners.delete(listener),
   } as unknown as Model;
   const reply = async (at: number, body: object, buffers: ArrayBufferView[] = []) => {
-    for (const listener of listeners) listener({ rid: sent[at]?.rid, ...body }, buffers);
+    for (const listener of listeners)
+      listener({ rid: sent[at]?.rid, status: {}, ...body }, buffers);
     for (let turn = 0; turn < 10; turn++) await Promise.resolve();
   };
   return { sent, reply, connect: () => new Channel(model, {} as Status) };

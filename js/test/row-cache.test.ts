@@ -1,16 +1,17 @@
 import { signal } from "@preact/signals";
 import { expect, test } from "vitest";
 import type { Page } from "../src/protocol";
-import { RowCache } from "../src/row-cache";
+import { RowCache } from "../src/state/row-cache";
 import { fakeKernel } from "./kernel";
 
-const list = { total: 100_000, isExact: true, doing: "", progress: 1, hint: "" };
+const list = { total: 100_000, isExact: true, doing: "", progress: 1, hint: null };
 const need = { start: 500, stop: 510, columns: ["a"], side: 80 };
 
 function page(start: number, count: number): Page {
   const rows = Array.from({ length: count }, (_, at) => ({
     address: [0, start + at] as [number, number],
     label: `${start + at}`,
+    isNumbered: true,
     isIntact: true,
     cells: [{ type: "empty" as const }],
   }));

@@ -3,8 +3,7 @@ from playwright.sync_api import expect
 
 from scripts.hosts import chromium
 from scripts.lab import open_lab
-
-from ..files import write
+from tests.support.files import write
 
 expect.set_options(timeout=30_000)
 

@@ -1,8 +1,9 @@
-"""Reading what a view has drawn."""
+"""Working a view, and reading what it has drawn."""
 
 import base64
 import io
 import time
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
@@ -63,3 +64,52 @@ def hover(locator, x, y):
 
 def clipboard(view):
     return view.page.evaluate("navigator.clipboard.readText()")
+
+
+def selected_row(view):
+    return view.locator(".row[aria-selected=true]").get_by_role("rowheader")
+
+
+def inspected(view):
+    """The title of the record in the inspector."""
+    return view.locator(".inspector .bar > b")
+
+
+def enter(view, label, text):
+    box = view.get_by_label(label, exact=True)
+    box.fill(text)
+    box.press("Enter")
+
+
+def go_to(view, number):
+    enter(view, "Go to record number", number)
+
+
+def open_tab(view, name):
+    view.get_by_role("tab", name=name).click()
+
+
+def sort_by(view, name):
+    view.get_by_role("columnheader").get_by_role("button", name=name).click()
+
+
+def has_focus(view):
+    return view.evaluate("(host) => !!host.shadowRoot.activeElement")
+
+
+@contextmanager
+def busy_kernel(lab):
+    """The kernel runs code, and so answers nothing, until the block ends."""
+    started, gate = lab.folder / "started", lab.folder / "gate"
+    code = f"""import pathlib, time
+pathlib.Path({str(started)!r}).touch()
+while not pathlib.Path({str(gate)!r}).exists(): time.sleep(0.02)"""
+    for path in (started, gate):
+        path.unlink(missing_ok=True)
+    lab.submit(code)
+    try:
+        eventually(started.exists)
+        yield
+    finally:
+        gate.touch()
+        lab.execute("")

@@ -1,7 +1,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from ..files import encoded, picture, write
+from tests.support.files import encoded, picture, write
 
 
 def compare_tab(view):

@@ -1,8 +1,8 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from ..files import encoded, write
-from .drawn import cells, eventually, having
+from tests.browser.drawn import cells, eventually, having
+from tests.support.files import encoded, write
 
 TRIPS = [{"fare": n / 4, "label": n % 4, **({"tip": 1} if n % 5 else {})} for n in range(1000)]
 
@@ -58,7 +58,7 @@ def test_presence_and_statistics_come_from_the_tree(show):
 
 def test_a_scan_rests_at_its_budget_until_scan_all(lab, tmp_path):
     path = write(tmp_path / "a", [{"n": n, "pad": bytes(500)} for n in range(8000)])
-    lab.execute("from tfrwidget._profile import scan as w; kept = w.LOCAL_BUDGET")
+    lab.execute("from tfrwidget._scan import scan as w; kept = w.LOCAL_BUDGET")
     lab.execute("w.LOCAL_BUDGET = 500_000")
     try:
         view = lab.show(path)
@@ -78,7 +78,7 @@ def test_the_gallery_shares_the_filter_and_the_selection(lab, show):
     view = show(shades, "filter='label >= 150'")
     view.get_by_role("tab", name="Gallery").click()
     tile = view.locator(".tile").nth(2)
-    expect(tile).to_have_text("#152 152")
+    expect(tile).to_have_text("#152 label 152")
     assert having(tile.locator("img"), (152, 0, 90), 3).all()
     tile.click()
     eventually(lambda: lab.value("view.selected") == 152)

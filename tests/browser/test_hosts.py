@@ -2,24 +2,13 @@
 
 import re
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from scripts.hosts import serving, watched_page, write_notebook
+from scripts.hosts import watched_page
 from scripts.lab import open_lab
-
-from ..files import encoded, write
-from .drawn import card, cells, eventually, having
-
-SHOW = "view = TFRView('data.tfrecord', height=520)"
-
-
-@pytest.fixture
-def folder(tmp_path):
-    pictures = [encoded(np.full((24, 32, 3), (n, 90, 200), "u1")) for n in range(250)]
-    write(tmp_path / "data.tfrecord", [{"image": p, "n": n} for n, p in enumerate(pictures)])
-    return tmp_path
+from tests.browser.apps import SHOW, app, write_pictures
+from tests.browser.drawn import card, cells, eventually, having
 
 
 def tour(page):
@@ -36,8 +25,9 @@ def tour(page):
     expect(view.locator(".coverage")).to_have_text("250 records")
 
 
-def test_notebook_7(browser, folder):
-    with open_lab(browser, folder, "notebook") as notebook:
+def test_notebook_7(browser, tmp_path):
+    write_pictures(tmp_path)
+    with open_lab(browser, tmp_path, "notebook") as notebook:
         notebook.errors.clear()  # Notebook 7 logs one of its own as it starts.
         notebook.run(f"{SHOW}\nview")
         tour(notebook.page)
@@ -45,48 +35,9 @@ def test_notebook_7(browser, folder):
         assert notebook.errors == []
 
 
-def test_voila(browser, folder):
-    source = f"""
-import ipywidgets
-from tfrwidget import TFRView
-{SHOW}
-echo = ipywidgets.Label()
-ipywidgets.dlink((view, "selected"), (echo, "value"), "Python has {{}}".format)
-display(view, echo)"""
-    write_notebook(folder / "app.ipynb", [source])
-    flags = "--no-browser", "--Voila.ip=127.0.0.1", "--port={port}"
-    with (
-        serving(folder, "voila", "app.ipynb", *flags) as address,
-        watched_page(browser, []) as page,
-    ):
-        page.goto(address)
-        tour(page)
-        expect(page.get_by_text("Python has 222")).to_be_visible()
-
-
-def test_marimo(browser, folder):
-    (folder / "app.py").write_text(f"""
-import marimo
-app = marimo.App(width="full")
-
-@app.cell
-def _():
-    import marimo as mo
-    from tfrwidget import TFRView
-    {SHOW}
-    shown = mo.ui.anywidget(view)
-    shown
-    return mo, shown
-
-@app.cell
-def _(mo, shown):
-    mo.md(f"Python has {{shown.selected}}")
-""")
-    flags = "--headless", "--host=127.0.0.1", "--port={port}"
-    with (
-        serving(folder, "marimo", "run", "app.py", *flags) as address,
-        watched_page(browser, []) as page,
-    ):
+@pytest.mark.parametrize("host", ["voila", "marimo"])
+def test_an_app(browser, tmp_path, host):
+    with app(tmp_path, host) as address, watched_page(browser, []) as page:
         page.goto(address)
         tour(page)
         expect(page.get_by_text("Python has 222")).to_be_visible()
@@ -97,7 +48,7 @@ def test_an_export_with_no_kernel_shows_a_snapshot(browser, lab, show):
     show([{"word": f"w{n}"} for n in range(500)])
     lab.execute("""
         import json
-        state = view.get_state(["_esm", "_cursor", "_first_paint", "filter", "height"])
+        state = view.get_state(["_esm", "_selection", "_first_paint", "filter", "height"])
         saved = json.dumps(state, default=list)
     """)
     with watched_page(browser, errors := []) as page:

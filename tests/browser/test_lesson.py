@@ -6,8 +6,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from ..conftest import ROOT
-from .drawn import card, eventually, pixels
+from tests.browser.drawn import card, eventually, pixels
+from tests.conftest import ROOT
 
 NOTEBOOK = json.loads((ROOT / "demo.ipynb").read_text("utf-8"))
 CODE = [cell for cell in NOTEBOOK["cells"] if cell["cell_type"] == "code"]
@@ -77,13 +77,13 @@ def test_a_pickled_matrix_and_one_hot_label(output, lab):
     expect(view).to_contain_text("float64[30,100]")
     expect(view.get_by_role("row").nth(2)).to_contain_text(re.compile("class 1 ?of 4"))
     assert is_drawn(view, "features")
-    expect(output("pyfunc_0")).to_contain_text(re.compile("30 rows.*30 outputs"))
+    expect(output("pyfunc_0")).to_contain_text(re.compile("30 rows.*as separate outputs"))
     assert lab.value("bool((matrices[5].decode('features') == samples[5][0]).all())")
     assert "parse_tensor" in lab.value("matrices.code('tensorflow')")
 
 
 def test_raw_pixels_get_their_size_back(output):
-    expect(output("np.frombuffer")).to_contain_text("(115200,)")
+    expect(output("stored = raw[0]")).to_contain_text("(115200,)")
     view = output("TFRView(raw")
     expect(card(view, "image_raw")).to_contain_text("uint8[160,240,3]")
     assert is_drawn(view, "image_raw")
@@ -108,3 +108,15 @@ def test_images_of_varying_width(output, lab):
     widths = lab.value("[len(w) for w in words]")
     share = 1 - sum(widths) / (8 * max(widths))
     expect(view).to_contain_text(f"int64[8,{max(widths)},50] {share:.0%} padding")
+
+
+def test_a_repaired_copy_is_split_and_exported(output):
+    expect(output("messy.repair")).to_contain_text("28 unchanged, 2 mended. Dropped 1.")
+    expect(output("clean.split")).to_contain_text(re.compile("00001-of-00002.*val_images", re.S))
+
+
+def test_a_traced_function_shows_its_scrambled_picture(output):
+    view = output("raw.trace(")
+    expect(view.get_by_label("Faults")).to_contain_text("scrambles")
+    expect(view.get_by_label("Corrected line")).to_contain_text(re.compile("height, width, 3"))
+    expect(view.get_by_label("Pictures").locator("img")).to_have_count(2)

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from ..files import encoded, example, field, picture
-from .drawn import card, cells, clipboard, eventually, extent, having, hover, pixels
+from tests.browser.drawn import card, cells, clipboard, eventually, extent, having, hover, pixels
+from tests.support.files import encoded, example, field, picture
 
 RED, GREEN, BLUE, LINE = (220, 30, 30), (30, 200, 30), (30, 30, 220), (74, 128, 217)
 MARK = (255, 47, 210)
@@ -168,6 +168,7 @@ def test_one_scrubber_moves_frames_actions_and_text_together(show):
     eventually(lambda: having(canvas, BLUE).any())
     expect(view.locator(".stepped")).to_have_text("lift")
     expect(card(view, "action").locator("output")).to_contain_text("26")
+    view.get_by_label("Rate of play").select_option("1")  # Any faster, a busy machine skips frames.
     view.get_by_label("Play steps").click()
     eventually(lambda: having(canvas, GREEN).any())
     view.get_by_label("Pause steps").click()
@@ -210,15 +211,6 @@ def test_a_video_plays(show):
     video = card(show([{"movie": file.getvalue()}]), "movie").locator("video")
     eventually(lambda: video.evaluate("(it) => it.readyState >= 2"))
     assert having(video, RED, 30).all()
-
-
-def test_tokens_are_named_and_padding_is_dimmed(show):
-    record = {"input_ids": [1, 2, 3, 2] * 3 + [0] * 8, "input_mask": [1] * 12 + [0] * 8, "label": 1}
-    view = show([record], "vocab={'input_ids': ['_', 'to', 'be', 'or'], 'label': ['no', 'yes']}")
-    tokens = card(view, "input_ids")
-    expect(tokens.locator(".token:not(.padding)")).to_have_text(["to", "be", "or", "be"] * 3)
-    expect(tokens.locator(".token.padding")).to_have_count(8)
-    expect(cells(view, "0").first).to_have_text("yes1")
 
 
 def test_text_outlines_and_hex(show):

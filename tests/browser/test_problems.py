@@ -1,8 +1,8 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from ..files import frames, picture
-from .drawn import cells, clipboard, eventually, pixels
+from tests.browser.drawn import cells, clipboard, eventually, pixels
+from tests.support.files import frames, picture
 
 ODD = [17, 33]
 SPEC = "{'xy': tf.io.FixedLenFeature([2], tf.int64), 'n': tf.io.FixedLenFeature([], tf.int64)}"

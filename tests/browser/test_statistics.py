@@ -3,10 +3,9 @@
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.support.files import write
+from tests.support.scenes import scene, write_scenes
 from tfrwidget._protos.tensor import serialize_tensor
-
-from ..files import write
-from ..test_objects import scene, write_scenes
 
 
 def examine(view, name):
@@ -19,7 +18,7 @@ def test_dimensions_fill_in_and_can_be_copied(lab, show):
     panel = examine(show(records), "action")
     expect(panel.locator(".covered")).to_have_text("decoded all 4,000 records")
     rows = panel.locator(".figures", has_text="By dimension").locator("tbody tr")
-    expect(rows.first.locator("td")).to_have_text(["0.5", "0.5", "0", "1"])
+    expect(rows.first.locator("td")).to_have_text(["0.5", "0.5", "0", "0", "0.5", "1", "1"])
     lab.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     panel.get_by_role("button", name="Copy constants").click()
     expect(panel.get_by_role("button", name="Copied")).to_be_visible()
@@ -52,7 +51,7 @@ def test_a_class_shows_its_crops_and_a_crop_its_record(lab, tmp_path):
 def test_the_audit_goes_past_the_budget_when_asked_and_scrolls_to_its_end(lab, tmp_path):
     path = write(tmp_path / "data.tfrecord", [scene((1, 0, 0, 40, 40))] * 4000)
     view = lab.show(path)
-    lab.execute("view._bench.budget = 100_000")
+    lab.execute("view._state.budget = 100_000")
     view.get_by_role("tab", name="Objects").click()
     view.locator(".covered").get_by_role("button", name="Scan all").click()
     expect(view.locator(".covered")).to_have_text("looked at all 4,000 records")

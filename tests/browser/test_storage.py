@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from ..files import frames
-from ..servers import Web, serving
-from ..test_shards import saved, tfds_files
+from tests.support.files import frames
+from tests.support.servers import Web, serving
+from tests.support.tfds import saved, tfds_files
 
 
 def test_a_failed_scan_can_be_tried_again(lab):
@@ -26,7 +26,7 @@ def test_rows_are_renumbered_when_a_shard_disagrees(lab, tmp_path):
     saved(tmp_path, tfds_files(lengths, [100] * 12))
     lab.execute(f"""
         from unittest import mock
-        with mock.patch("tfrwidget._widget.workbench.unasked_budget", lambda records: 1):
+        with mock.patch("tfrwidget._widget.state.unasked_budget", lambda records: 1):
             view = TFRView({str(tmp_path)!r}, selected=1000)
     """)
     lab.run("view")

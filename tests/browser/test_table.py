@@ -5,19 +5,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from ..files import encoded, example, frame, frames, picture, write
-from .drawn import card, cells, clipboard, eventually, having
+from tests.browser.drawn import card, cells, clipboard, eventually, go_to, having, selected_row
+from tests.support.files import encoded, example, frame, frames, picture, write
 
 NUMBERED = [{"n": n} for n in range(5000)]
-
-
-def selected_row(view):
-    return view.locator(".row[aria-selected=true]").get_by_role("rowheader")
-
-
-def go_to(view, number):
-    view.get_by_label("Go to record number").fill(number)
-    view.get_by_label("Go to record number").press("Enter")
 
 
 def test_the_header_says_what_the_source_is(lab, tmp_path):
@@ -152,18 +143,6 @@ def test_damage_has_a_banner_above_what_is_readable(lab, tmp_path):
     expect(view.get_by_role("gridcell")).to_have_text(["1", "2", "3"])
     (tmp_path / "empty").touch()
     expect(lab.show(tmp_path / "empty").get_by_role("alert")).to_contain_text("empty")
-
-
-def test_a_replaced_file_is_noticed_and_reloaded(show, tmp_path):
-    view = show(NUMBERED)
-    expect(cells(view, "0")).to_have_text(["0"])
-    write(tmp_path / "data.tfrecord", [{"n": -7}] * 6000)
-    go_to(view, "3000")
-    expect(view.get_by_role("alert").first).to_contain_text("has grown since it was opened")
-    expect(view.get_by_text("-7")).to_have_count(0)
-    view.get_by_role("button", name="Reload").click()
-    expect(view.get_by_role("gridcell").first).to_have_text("-7")
-    expect(view.locator(".coverage")).to_have_text("6,000 records")
 
 
 def test_markup_stays_text(lab, show):

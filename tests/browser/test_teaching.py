@@ -3,7 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from ..files import frames
+from tests.support.files import frames
 
 
 def test_bytes_and_tree_are_linked_and_page(show):
@@ -42,7 +42,7 @@ def test_a_batch_draws_its_padding_and_follows_the_filter(show):
     widths = [bar.bounding_box()["width"] for bar in sheet.locator(".padding i").all()]
     assert [round(8 * width / widths[2]) for width in widths] == [2, 2, 8, 4]
     sheet.get_by_label("Batch size").fill("2")
-    expect(sheet).to_contain_text("every feature stacks")
+    expect(sheet).to_contain_text("this batch stacks")
     view.get_by_label("Filter", exact=True).press_sequentially("n > 1\n")
     expect(sheet).to_contain_text("float32[2,8] 25% padding")
     sheet.get_by_role("button", name="Record 3", exact=True).click()

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._container.declared import declare_lengths
-from .._container.errors import TFRecordError
-from .._container.listing import Listing, Location, list_source
-from .._meaning.read_as import Choice, parse_choice
-from .._meaning.schema import Schema
-from .._meaning.sidecars import Sidecars
-from .._meaning.vocabulary import Vocabulary, VocabularySource, make_vocabulary
-from .dataset import Dataset
+from .._analysis.analysis import Analysis
+from .._analysis.opening import open_like, open_listing
+from .._base.errors import TFRecordError
+from .._records.listing import list_source
+from .._schema.read_as import TypeOverride, parse_choice
+from .._schema.schema import Schema
+from .._schema.vocabulary import VocabularyOption, make_vocabularies
+from .._storage.places import Location
+from .dataset import Dataset, analysis_of
 
 DataSource = Location | Iterable[Location] | Dataset
 
@@ -20,7 +21,7 @@ def open(
     *,
     compression: str | None = "auto",
     read_as: Mapping[str, str] | None = None,
-    vocab: Mapping[str, VocabularySource] | None = None,
+    vocab: VocabularyOption | None = None,
     message: Any = None,
     storage_options: Mapping[str, Any] | None = None,
 ) -> Dataset:
@@ -40,7 +41,9 @@ def open(
         "uint8[height, width, -1]".
     vocab
         Feature name or pattern to the names of its ids: a list, a dict, a function, or a file
-        (one name a line, `id<TAB>text`, JSON, or a label map).
+        (one name a line, a table of ids and names, JSON, or a label map), or a tokenizer (an
+        object, a tokenizer.json or a SentencePiece model). A tokenizer or a file alone stands for
+        every feature of text tokens.
     message
         A protobuf class, for records that are not Examples.
     storage_options
@@ -57,42 +60,38 @@ def open(
     """
     if message is not None and not (isinstance(message, type) and hasattr(message, "FromString")):
         raise TypeError(f"`message` must be a protobuf class, not {message!r}.")
-    for option, given in (("read_as", read_as), ("vocab", vocab)):
-        if not isinstance(given, Mapping | None):
-            kind = type(given).__name__
-            raise TypeError(f"`{option}` must be a dict by feature name, not a {kind}.")
+    if not isinstance(read_as, Mapping | None):
+        raise TypeError(
+            f"`read_as` must be a dict by feature name, not a {type(read_as).__name__}."
+        )
     choices = {name: _choice(name, text) for name, text in (read_as or {}).items()}
-    vocabularies = {name: make_vocabulary(names) for name, names in (vocab or {}).items()}
-    if not isinstance(source, Dataset):
+    if isinstance(source, Dataset):
+        listing = analysis_of(source).listing
+    else:
         listing = list_source(source, compression, storage_options)
-        return _dataset(listing, choices, vocabularies, message)
+    paths = [shard.source.path for shard in listing.records.shards]
+    vocabularies = {} if vocab is None else make_vocabularies(vocab, storage_options, paths)
+    if not isinstance(source, Dataset):
+        dataset = Dataset(open_listing(listing, choices, vocabularies, message))
+        if listing.missing or listing.dangling:
+            analysis_of(dataset).give_warnings()
+        return dataset
     if not (choices or vocabularies or message):
         return source
-    old, listing = source._schema, source._listing
+    opened = analysis_of(source)
+    old = opened.schema
     choices, vocabularies = old.choices | choices, old.vocabularies | vocabularies
     message = message or old.message_class
     schema = Schema(listing.records, old.sidecars, choices, vocabularies, message)
-    return Dataset(listing, schema, source._records, source._title)
+    return Dataset(Analysis(listing, schema, opened.records, opened.title))
 
 
 def reopen(dataset: Dataset) -> Dataset:
     """The same source as it is now, with the same options. A subset becomes the whole."""
-    old = dataset._schema
-    listing = dataset._listing.again()
-    return _dataset(listing, dict(old.choices), old.vocabularies, old.message_class)
+    return Dataset(open_like(analysis_of(dataset).listing.again(), analysis_of(dataset).schema))
 
 
-def _dataset(
-    listing: Listing, choices: dict[str, Choice], vocabularies: dict[str, Vocabulary], message: Any
-) -> Dataset:
-    records = listing.records
-    sidecars = Sidecars(listing.sidecars, records.shards[0].name)
-    declare_lengths(records, sidecars.folder, sidecars.splits)
-    schema = Schema(records, sidecars, choices, vocabularies, message)
-    return Dataset(listing, schema, records, listing.title)
-
-
-def _choice(name: str, text: str) -> Choice:
+def _choice(name: str, text: str) -> TypeOverride:
     try:
         return parse_choice(text)
     except TFRecordError as error:

@@ -1,33 +1,38 @@
-"""Profile."""
+"""Profile and FeatureProfile: what `Dataset.profile` gives."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .._container.phrases import did_you_mean
-from .._container.records import RecordSet
-from .._meaning.describe import column_shape, element_name
-from .._meaning.schema import Schema
-from .._profile.audit import box_sources
-from .._profile.decoded import (
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._analysis.analysis import Analysis
+from .._analysis.passes import FurtherPasses
+from .._base.phrases import did_you_mean
+from .._protos.batch import KIND_NAMES, KINDLESS
+from .._protos.parsed import Key, column_name
+from .._protos.wire import is_text
+from .._render.static import profile_html, profile_text
+from .._schema.feature_type import Kind
+from .._stats.audit import box_sources
+from .._stats.decoded import (
     SAMPLED_KINDS,
     DecodedValues,
     Figures,
     holds_arrays,
     is_worth_decoding,
+    takes_all,
 )
-from .._profile.numbers import Numbers
-from .._profile.sampling import takes_all
-from .._profile.statistics import FeatureStatistics, Sizes, Statistics
-from .._protos.batch import KIND_NAMES, KINDLESS
-from .._protos.parsed import Key, column_name
-from .._protos.wire import is_text
-from .decoding import Passes
+from .._stats.decoded_spec import decoded_spec
+from .._stats.numbers import Numbers
+from .._stats.statistics import FeatureStatistics, Sizes, Statistics
 from .summaries import (
     Coverage,
     Dimensions,
     Histogram,
     Objects,
+    Packing,
     TrueLengths,
     Unpadded,
     dimensions_of,
@@ -54,13 +59,18 @@ def _figures(numbers: Numbers) -> tuple[Any, Any, float | None, float | None]:
 class FeatureProfile:
     """The statistics of one feature or feature list.
 
+    >>> fare = ds.profile().features["fare"]
+    >>> fare.missing, fare.min, fare.mean, fare.top
+
     Figures that need decoded values are found when first used, in one more pass for this feature.
     For encoded pictures, sound and video, that pass takes a seeded sample of 1,000 records.
 
     Attributes
     ----------
     present, missing : int
-        Records that have it with a kind, and the rest: `absent` plus `kindless`.
+        Records that have it with a kind, and the rest.
+    absent, kindless : int
+        Of the missing: those that lack the key, and those whose Feature has no kind.
     empty : int
         Records where it is an empty list, or has no steps.
     kinds : dict
@@ -75,7 +85,9 @@ class FeatureProfile:
         Of the finite numbers, padding included, or None if there are none. Tensors, pictures and
         sound count as they decode. `std` is the population's.
     zeros, nan, infinite : int
+        How many values are each of these.
     histogram : (counts, edges) or None
+        Of the finite numbers.
     top : list of (value, count)
         The commonest stored values.
     nbytes : int
@@ -84,7 +96,7 @@ class FeatureProfile:
         The attributes, if any, that come from a sample or whose counts are only lower bounds.
     """
 
-    def __init__(self, key: Key, found: FeatureStatistics, passes: Passes) -> None:
+    def __init__(self, key: Key, found: FeatureStatistics, passes: FurtherPasses) -> None:
         records, schema = passes.count, passes.schema
         self.present = found.present - found.kindless
         self.missing = records - self.present
@@ -98,7 +110,9 @@ class FeatureProfile:
         }
         self.lengths, self.widths, self.byte_lengths = map(_counts, sizes.values())
         self.formats = {tuple(header[:4]): n for header, n in found.headers.counts().items()}
-        self.dtype, self.shape = _decoded_type(key, found, sizes["lengths"], schema)
+        spec = decoded_spec(key, found, schema)
+        self.dtype = spec.dtype if spec else None
+        self.shape = spec.shape if spec else None
         numbers = found.numbers
         top = [(value.item(), count) for value, count in numbers.top(_TOP)]
         top += [(v.decode() if is_text(v) else v, count) for v, count in found.texts.top(_TOP)]
@@ -112,7 +126,7 @@ class FeatureProfile:
 
         reading = schema.reading(key) if schema.knows(key) else None
         if reading and reading.kind in SAMPLED_KINDS:
-            is_exact = reading.kind != "video" and takes_all(records, found)
+            is_exact = reading.kind != Kind.VIDEO and takes_all(records, found)
             self.approximate.update(() if is_exact else _OF_VALUES)
         self._holds_arrays = bool(reading and holds_arrays(reading))
         self._is_worth_decoding = bool(reading and is_worth_decoding(key, reading, found))
@@ -160,6 +174,23 @@ class FeatureProfile:
         moments = self._decoded[1].dimensions if self._decoded else None
         return dimensions_of(moments) if moments else None
 
+    def quantiles(self, q: ArrayLike) -> NDArray[np.float64] | None:
+        """As `numpy.quantile`, for each of the `dimensions` if there are any. None if no numbers.
+
+        >>> low, high = profile.features["steps/action"].quantiles([0.01, 0.99])
+
+        Padding, NaN and infinities are left out. `Dimensions` says how exact they are.
+        """
+        shares = np.asarray(q, np.float64)
+        if not ((shares >= 0) & (shares <= 1)).all():
+            raise ValueError(f"Quantiles are asked for by shares from 0 to 1, not {q!r}.")
+        if not self._is_worth_decoding and not self._stored.count:
+            return None
+        found = self._decoded[1] if self._decoded else self._passes.values(self._key).figures()
+        if found.dimensions:
+            return found.dimensions.quantiles_at(shares)
+        return found.quantiles.at(shares) if found.quantiles.count else None
+
     @property
     def unpadded(self) -> Unpadded | None:
         """The figures without what a mask, a padding id or a no-data value marks; else None.
@@ -180,6 +211,18 @@ class FeatureProfile:
         if not self._decoded or not (lengths := self._decoded[0].true_lengths):
             return None
         return TrueLengths(dict(sorted(lengths.items())), self._decoded[0].full / lengths.total())
+
+    @property
+    def packing(self) -> Packing | None:
+        """For token ids in packed rows; else None.
+
+        >>> profile.features["inputs"].packing.padding
+        """
+        if not self._decoded or not (counts := self._decoded[0].documents):
+            return None
+        mean = sum(documents * rows for documents, rows in counts.items()) / counts.total()
+        found = self._decoded[1]
+        return Packing(dict(sorted(counts.items())), mean, found.left_out / max(1, found.size))
 
     @property
     def coverage(self) -> Coverage | None:
@@ -210,27 +253,8 @@ class FeatureProfile:
         return f"<{' '.join(parts)}>"
 
 
-def _decoded_type(
-    key: Key, found: FeatureStatistics, lengths: Sizes, schema: Schema
-) -> tuple[str | None, tuple[int | None, ...] | None]:
-    if not lengths.numbers.count or not schema.knows(key):
-        return None, None
-    reading, stored = schema.reading(key), schema.column(key).stored
-    dtype = reading.dtype or {"text": "str", "json": "str"}.get(reading.kind, "uint8")
-    if reading.kind == "numbers":
-        dtype = element_name(reading, stored)
-    ranges = column_shape(schema, key, (int(lengths.numbers.min), int(lengths.numbers.max)))
-    shape = [low if low == high >= 0 else None for low, high in ranges]
-    seen = [header.shape for header in found.headers.forms if header.shape]
-    if seen and reading.shape is None and len({len(sizes) for sizes in seen}) == 1:
-        varying = [len(set(sizes)) > 1 for sizes in zip(*seen, strict=True)]
-        for axis, varies in enumerate(reversed(varying[-len(shape) :] if shape else []), 1):
-            shape[-axis] = None if varies else shape[-axis]
-    return dtype, tuple(shape)
-
-
 class _Features(Mapping[str, FeatureProfile]):
-    def __init__(self, statistics: Statistics, passes: Passes) -> None:
+    def __init__(self, statistics: Statistics, passes: FurtherPasses) -> None:
         self._statistics = statistics
         self._passes = passes
         self._made: dict[str, FeatureProfile] = {}
@@ -275,15 +299,13 @@ class Profile:
         Name to statistics. A feature list that shares a context feature's name is `name[]`.
     """
 
-    def __init__(
-        self, statistics: Statistics, complete: bool, schema: Schema, records: RecordSet
-    ) -> None:
+    def __init__(self, analysis: Analysis, statistics: Statistics, complete: bool) -> None:
         self.records = statistics.records
         self.complete = complete
-        self._passes = Passes(records, statistics.records, schema)
+        self._passes = FurtherPasses(analysis, statistics.records, complete)
         self.features: Mapping[str, FeatureProfile] = _Features(statistics, self._passes)
         self._statistics = statistics
-        self._schema = schema
+        self._schema = analysis.schema
 
     @cached_property
     def objects(self) -> Objects | None:
@@ -300,11 +322,7 @@ class Profile:
         return profile_figure(self._statistics, self._schema, self.complete)
 
     def __repr__(self) -> str:
-        from .._render.static import profile_text
-
         return profile_text(self._statistics, self._schema, self.complete)
 
     def _repr_html_(self) -> str:
-        from .._render.static import profile_html
-
         return profile_html(self._statistics, self._schema, self.complete)

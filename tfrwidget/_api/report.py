@@ -1,30 +1,44 @@
-"""Report."""
+"""Report: the findings of one call, and what that call covered."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import overload
 
-from .._checks.problem import SEVERITIES, Problem
-from .._container.records import RecordSet
-from .._render.static.findings import report_html, report_text
-from .finding import Finding, make_finding
+from .._base.markup import escaped, faint, framed
+from .._base.phrases import counted
+from .._faults.finding import Coverage, Finding, Severity, finding_card
+from .._records.records import RecordSet
+
+_MOST_IN_HTML = 50
 
 
 class Report(Sequence[Finding]):
-    """A sequence of Findings.
+    """A sequence of Findings, the most important first.
 
     >>> report = ds.diagnose()
     >>> report.ok
     False
     >>> print(report[0])
+
+    Attributes
+    ----------
+    ok : bool
+        Whether no finding is an error.
+    checked : tuple of str
+        What the call looked at, such as "20,000 records".
+    unchecked : tuple of str
+        What it had to pass over. The findings say nothing about that part.
     """
 
-    def __init__(self, findings: Iterable[Finding]) -> None:
+    def __init__(self, findings: Iterable[Finding], coverage: Coverage | None = None) -> None:
         self._findings = list(findings)
+        self.checked, self.unchecked = coverage or Coverage()
 
     @property
     def ok(self) -> bool:
         """Whether no finding is an error."""
-        return all(finding.severity != "error" for finding in self._findings)
+        return all(finding.severity != Severity.ERROR for finding in self._findings)
 
     def __bool__(self) -> bool:
         raise TypeError("A Report is neither true nor false. Use report.ok, or len(report).")
@@ -37,17 +51,46 @@ class Report(Sequence[Finding]):
     @overload
     def __getitem__(self, which: slice) -> "Report": ...
     def __getitem__(self, which: int | slice) -> "Finding | Report":
-        return Report(self._findings[which]) if isinstance(which, slice) else self._findings[which]
+        if isinstance(which, slice):
+            return Report(self._findings[which], Coverage(self.checked, self.unchecked))
+        return self._findings[which]
 
     def __repr__(self) -> str:
-        return report_text([finding._shown for finding in self._findings])
+        parts = [self._heading(), *map(str, self._findings), "\n".join(self._coverage_lines())]
+        return "\n\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
-        return report_html([finding._shown for finding in self._findings])
+        heading, notes = self._heading(), self._coverage_lines()
+        if (more := len(self) - _MOST_IN_HTML) > 0:
+            notes.insert(0, f"… and {more:,} more; print the report for all")
+        parts = [f"<p><b>{heading}</b></p>"] if heading else []
+        parts += map(finding_card, self._findings[:_MOST_IN_HTML])
+        parts += [f"<p>{faint(escaped(note))}</p>" for note in notes]
+        return framed("".join(parts))
+
+    def _heading(self) -> str:
+        if not self._findings:
+            return "Only a part was checked." if self.unchecked else "No findings."
+        counts = Counter(finding.severity for finding in self._findings)
+        tally = ", ".join(counted(counts[each], each) for each in Severity if counts[each])
+        return tally if len(self) > 1 else ""
+
+    def _coverage_lines(self) -> list[str]:
+        return Coverage(self.checked, self.unchecked).lines()
 
 
-def make_report(problems: Iterable[Problem], records: RecordSet, *, ranked: bool = False) -> Report:
-    """Errors first, unless the problems are `ranked` already. The records must be counted."""
+def make_report(
+    findings: Iterable[Finding],
+    records: RecordSet,
+    coverage: Coverage | None = None,
+    *,
+    ranked: bool = False,
+) -> Report:
+    """Gives each finding its record numbers, for which the records must have been counted.
+
+    Errors come first, unless the findings are `ranked` already.
+    """
     if not ranked:
-        problems = sorted(problems, key=lambda problem: SEVERITIES.index(problem.severity))
-    return Report(make_finding(problem, records.numbers(problem.rows)) for problem in problems)
+        findings = sorted(findings, key=lambda finding: Severity(finding.severity).rank)
+    numbered = (replace(each, records=records.numbers(each.addresses)) for each in findings)
+    return Report(numbered, coverage)

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._profile.audit import ASPECT_EDGES, SIDE_EDGES, Audit, trimmed
-from .._profile.moments import Moments
+from .._stats.audit import ASPECT_EDGES, SIDE_EDGES, Audit
+from .._stats.binning import trimmed
+from .._stats.moments import Moments
+from .._stats.quantiles import USUAL_SHARES
 
 Histogram = tuple[NDArray[np.int64], NDArray[np.float64]]
 
@@ -16,6 +18,18 @@ class Dimensions(NamedTuple):
 
     >>> action = profile.features["steps/action"].dimensions
     >>> normalised = (actions - action.mean) / action.std
+
+    Attributes
+    ----------
+    counts : numpy.ndarray
+        How many values each position has.
+    min, max, mean, std : numpy.ndarray
+        Of those values. `std` is the population's.
+    q01, median, q99 : numpy.ndarray
+        Their quantiles at 1%, 50% and 99%. `FeatureProfile.quantiles` gives any others.
+    quantile_error : float
+        The most by which the rank of a quantile is off, as a share of the values. It is 0 for up
+        to 16,384 distinct values a position, and about 0.001 for a billion.
     """
 
     counts: NDArray[np.int64]
@@ -23,15 +37,29 @@ class Dimensions(NamedTuple):
     max: NDArray[np.float64]
     mean: NDArray[np.float64]
     std: NDArray[np.float64]
+    q01: NDArray[np.float64]
+    median: NDArray[np.float64]
+    q99: NDArray[np.float64]
+    quantile_error: float
 
 
 class Unpadded(NamedTuple):
-    """A feature's figures without its padding or no-data values."""
+    """A feature's figures without its padding or no-data values.
+
+    >>> profile.features["state/future/x"].unpadded.mean
+
+    Attributes
+    ----------
+    left_out : float
+        The share of all values that is padding, from 0 to 1.
+    where : str
+        What marks it, such as "state/future/valid is 0".
+    min, max, mean, std
+        Of the other values, or None if there are none.
+    """
 
     left_out: float
-    """The share of all values, from 0 to 1."""
     where: str
-    """What marks them, such as "state/future/valid is 0"."""
     min: float | None
     max: float | None
     mean: float | None
@@ -39,26 +67,78 @@ class Unpadded(NamedTuple):
 
 
 class TrueLengths(NamedTuple):
-    """How long padded lists of ids are without their padding."""
+    """How long padded lists of ids are without their padding.
+
+    >>> max(profile.features["input_ids"].true_lengths.counts)
+
+    Attributes
+    ----------
+    counts : dict
+        Length to its number of lists.
+    full : float
+        The share of lists with no padding, which may have been cut to fit.
+    """
 
     counts: dict[int, int]
-    """Length to its number of lists."""
     full: float
-    """The share of lists with no padding, which may have been cut to fit."""
+
+
+class Packing(NamedTuple):
+    """How full the packed rows of a list of token ids are.
+
+    >>> profile.features["inputs"].packing.documents_a_row
+
+    Attributes
+    ----------
+    counts : dict
+        A number of documents to how many rows have it.
+    documents_a_row : float
+        The mean.
+    padding : float
+        The share of all places that no document fills, from 0 to 1.
+    """
+
+    counts: dict[int, int]
+    documents_a_row: float
+    padding: float
 
 
 class Coverage(NamedTuple):
-    """What the figures of decoded values rest on."""
+    """What the figures of decoded values rest on.
+
+    >>> profile.features["image"].coverage.undecodable
+
+    Attributes
+    ----------
+    records : int
+        The records that were looked at.
+    decoded : int
+        The pictures, sounds or arrays that were decoded from them.
+    undecodable : int
+        The records with a value that could not be decoded, and was left out.
+    """
 
     records: int
     decoded: int
-    """Pictures, sounds or arrays."""
     undecodable: int
-    """Records with a value that does not fit the feature's reading."""
 
 
 class ObjectClass(NamedTuple):
-    """One class of boxes. An area is small under 32×32 pixels, and large from 96×96."""
+    """One class of boxes.
+
+    >>> {each.name: each.boxes for each in profile.objects.classes}
+
+    Attributes
+    ----------
+    name : str
+        As the records have it, or else the label map.
+    id : int or None
+        Its number, if the records store one.
+    boxes, images : int
+        How many boxes it has, and on how many pictures.
+    small, medium, large : int
+        Its boxes with an area under 32×32 pixels, under 96×96, and the rest.
+    """
 
     name: str
     id: int | None
@@ -73,10 +153,24 @@ class Objects(NamedTuple):
     """The boxes of a detection dataset.
 
     >>> [each.name for each in ds.profile().objects.classes if not each.boxes]
+
+    Attributes
+    ----------
+    classes : list of ObjectClass
+        The commonest first, and last those of the label map that have no boxes.
+    boxes, images, images_without_boxes : int
+        Over every picture feature that has boxes.
+    small, medium, large : int
+        Boxes with an area under 32×32 pixels, under 96×96, and the rest.
+    unmeasured : int
+        Boxes with no area, or on a picture whose size cannot be read.
+    sizes : (counts, edges)
+        A histogram of the square root of the area, in pixels.
+    aspects : (counts, edges)
+        A histogram of width over height.
     """
 
     classes: list[ObjectClass]
-    """The commonest first, and last those of the label map that have no boxes."""
     boxes: int
     images: int
     images_without_boxes: int
@@ -84,16 +178,15 @@ class Objects(NamedTuple):
     medium: int
     large: int
     unmeasured: int
-    """Boxes with no area, or on a picture whose size cannot be read."""
     sizes: Histogram
-    """Counts and edges of the square root of the area, in pixels."""
     aspects: Histogram
-    """Counts and edges of width over height."""
 
 
 def dimensions_of(moments: Moments) -> Dimensions:
     figures = (moments.min, moments.max, moments.mean, moments.std)
-    return Dimensions(moments.count, *(np.where(moments.count, each, np.nan) for each in figures))
+    low, high, mean, std = (np.where(moments.count, each, np.nan) for each in figures)
+    q01, median, q99 = moments.quantiles_at(USUAL_SHARES)
+    return Dimensions(moments.count, low, high, mean, std, q01, median, q99, moments.quantile_error)
 
 
 def objects_of(audit: Audit) -> Objects:

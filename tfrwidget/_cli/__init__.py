@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from typing import TextIO
 
-from .._container.errors import DataLossWarning
-from .._container.job import SHOWS_PROGRESS
-from .._container.phrases import printable
-from .._container.urls import without_secrets
-from .._profile.expression import FilterError
+from .._base.errors import DataLossWarning
+from .._base.job import SHOWS_PROGRESS
+from .._base.phrases import printable
+from .._query.expression import FilterError
+from .._storage.urls import without_secrets
 from .arguments import UsageError, parse
 from .commands import Outcome
 

@@ -10,16 +10,21 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._api.dataset import Dataset
-from .._api.finding import Finding
+from .._api.dataset import Dataset, analysis_of, repaired_copy
 from .._api.opening import open as open_dataset
 from .._api.record import Record
-from .._container.errors import DataLossWarning
-from .._container.job import Until, run
-from .._container.phrases import counted
-from .._container.records import unpack
-from .._profile.search import Search
+from .._api.report import make_report
+from .._base.errors import DataLossWarning
+from .._base.job import Task, finish
+from .._base.phrases import counted
+from .._faults.finding import Coverage
+from .._render.static.report import report_page
+from .._storage.places import place_of, shown
+from .._storage.staging import Staging, disk_for
 from . import overview, records
+from .grading import Graded, headline
+
+_SAMPLED_BYTES = 16 << 20
 
 
 class Outcome(NamedTuple):
@@ -32,11 +37,12 @@ class Outcome(NamedTuple):
 
 def info(arguments: Namespace) -> Outcome:
     """the files, and each feature's type and range"""
-    dataset = _open(arguments)
+    analysis = analysis_of(_open(arguments))
     with _workers(arguments) as executor:
-        statistics = dataset._scans.statistics(executor) if arguments.all else None
-    found = overview.describe(dataset, statistics or overview.sampled(dataset))
-    dataset._warn_of_damage()
+        budget = None if arguments.all else _SAMPLED_BYTES
+        profile = finish(analysis.profile(budget=budget, executor=executor))
+    found = overview.describe(analysis, profile.statistics)
+    analysis.give_warnings()
     return Outcome(lambda: overview.lines(found), lambda: found)
 
 
@@ -44,7 +50,8 @@ def head(arguments: Namespace) -> Outcome:
     """the first records"""
     dataset = _open(arguments)
     if arguments.filter:
-        chosen: Iterable[Record] = _first_matches(dataset, arguments.filter, arguments.n)
+        numbers = finish(analysis_of(dataset).where(arguments.filter, most=arguments.n))
+        chosen: Iterable[Record] = (dataset[number] for number in numbers)
     else:
         chosen = (record for _, record in zip(range(arguments.n), dataset, strict=False))
     first = list(chosen)
@@ -71,30 +78,68 @@ def check(arguments: Namespace) -> Outcome:
     dataset = _open(arguments)
     warnings.simplefilter("ignore", DataLossWarning)  # Damage is among the findings.
     with _workers(arguments) as executor:
-        found = [
-            *(() if error is None else dataset.explain(error, executor=executor)),
-            *(() if spec is None else dataset.check(spec, executor=executor)),
-            *dataset.diagnose(executor=executor),
-        ]
-    findings = list({(finding.code, finding.message): finding for finding in found}.values())
-    severities = [finding.severity for finding in findings]
-    tally = ", ".join(counted(severities.count(s), s) for s in ("error", "warning", "note"))
-    total = len(dataset)
+        reports = [] if error is None else [dataset.explain(error, executor=executor)]
+        if spec is not None:
+            reports.append(dataset.check(spec, executor=executor))
+        if arguments.schema is not None:
+            reports.append(dataset.check(schema=arguments.schema, executor=executor))
+        reports.append(dataset.diagnose(executor=executor))
+    findings = list({(f.code, f.message): f for report in reports for f in report}.values())
+    coverage = Coverage(
+        tuple(dict.fromkeys(phrase for report in reports for phrase in report.checked)),
+        tuple(dict.fromkeys(phrase for report in reports for phrase in report.unchecked)),
+    )
+    graded, total = Graded(findings, arguments.ignore, arguments.fail_on), len(dataset)
+    summary = [*coverage.lines(), f"{counted(total, 'record')}: {graded.summary()}"]
     return Outcome(
-        lambda: [*(f"{each}\n" for each in findings), f"{counted(total, 'record')}: {tally}"],
-        lambda: {"records": total, **_report(findings)},
-        int("error" in severities),
+        lambda: [*(f"{each}\n" for each in graded.findings), *summary],
+        lambda: {"records": total, **graded.as_json(), **coverage._asdict()},
+        graded.status,
     )
 
 
+def schema(arguments: Namespace) -> Outcome:
+    """a TensorFlow Metadata schema, for `check --schema` and TFX"""
+    with _workers(arguments) as executor:
+        text = _open(arguments).schema(executor=executor)
+    return Outcome(text.splitlines, lambda: {"schema": text})
+
+
+def repair(arguments: Namespace) -> Outcome:
+    """write a copy without the faults that have one right answer"""
+    dataset, options = _open(arguments), dict(arguments.storage_option)
+    copy = repaired_copy(dataset, arguments.output, arguments.only, arguments.overwrite, options)
+    repairs = copy.repairs
+    assert repairs is not None
+    return Outcome(lambda: [repr(repairs)], lambda: {"files": copy.files, **repairs.to_dict()})
+
+
+def report(arguments: Namespace) -> Outcome:
+    """write one HTML page with the overview, findings and statistics"""
+    analysis, place = analysis_of(_open(arguments)), place_of(arguments.output)
+    disk, path = disk_for(place, dict(arguments.storage_option)), shown(place)
+    with Staging(disk, analysis.listing.paths) as staging, _workers(arguments) as executor:
+        staging.require_free(path, arguments.overwrite)
+        job = finish(Task(analysis.diagnosing(executor)))
+        total, (findings, coverage) = analysis.count(), job.verdict()
+        found = list(make_report(findings, analysis.records))
+        page = report_page(analysis, job.profile.statistics, found, coverage)
+        staging.write(path, [page.encode()])
+        staging.commit()
+    summary = f"Wrote {path}. {counted(total, 'record')}: {Graded(found, (), None).summary()}"
+    return Outcome(lambda: [summary], lambda: {"file": path, "records": total})
+
+
 def compare(arguments: Namespace) -> Outcome:
-    """how two datasets differ"""
+    """how two datasets differ; exits 1 on an error"""
     left, right = (_open(arguments, [path]) for path in arguments.paths)
     with _workers(arguments) as executor:
         comparison = left.compare(right, executor=executor)
+    graded = Graded(comparison.report, arguments.ignore, arguments.fail_on)
     return Outcome(
-        lambda: [repr(comparison)],
-        lambda: {"records": [len(left), len(right)], **_report(list(comparison.report))},
+        lambda: [f"{comparison!r}\n", *map(headline, graded.findings), graded.summary()],
+        lambda: {"records": [len(left), len(right)], **graded.as_json()},
+        graded.status,
     )
 
 
@@ -105,11 +150,14 @@ def code(arguments: Namespace) -> Outcome:
 
 
 def _open(arguments: Namespace, paths: list[str] | None = None) -> Dataset:
+    vocab = dict(arguments.vocab)
+    if None in vocab and len(vocab) > 1:
+        raise ValueError("With several --vocab, write each as FEATURE=FILE.")
     dataset = open_dataset(
         paths or arguments.paths,
         compression=arguments.compression,
         read_as=dict(arguments.read_as),
-        vocab=dict(arguments.vocab),
+        vocab=vocab.get(None, vocab),
         storage_options=dict(arguments.storage_option),
     )
     if arguments.split is None:
@@ -130,20 +178,3 @@ def _workers(arguments: Namespace) -> AbstractContextManager[Executor | None]:
 def _text_of(path: str) -> str:
     data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
     return data.decode("utf-8-sig", "replace")
-
-
-def _first_matches(dataset: Dataset, text: str, count: int) -> list[Record]:
-    """Reads no further than it must."""
-    search = Search(text, dataset._records, dataset._schema, dataset._scans.cache)
-    run(Until(search, lambda: len(search.matches) >= count), "Filtering")
-    if search.done and (error := search.unknown_name()):
-        raise error
-    numbers = map(dataset._records.number, map(unpack, search.matches.rows(0, count).tolist()))
-    return [dataset[number] for number in numbers if number is not None]
-
-
-def _report(findings: list[Finding]) -> dict[str, Any]:
-    return {
-        "ok": all(finding.severity != "error" for finding in findings),
-        "findings": [vars(finding) | {"records": finding.records.tolist()} for finding in findings],
-    }

@@ -1,38 +1,30 @@
 """What `info` says."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from .._api.dataset import Dataset
-from .._container.job import run
-from .._container.phrases import byte_size, counted, printable
-from .._profile.scan import Scan
-from .._profile.search import decoder_for
-from .._profile.statistics import Statistics, meet_late_columns
+from .._analysis.analysis import Analysis
+from .._base.phrases import byte_size, counted, printable, when
+from .._records.shard import storage_names
 from .._render.digest import digests, values_summary
-from .._render.text import Json, percent
+from .._render.text import percent
+from .._stats.statistics import Statistics
 
-_SAMPLED_BYTES = 16 << 20
 _WIDEST_PADDING = 48
 
 
-def sampled(dataset: Dataset) -> Statistics:
-    records, schema, statistics = dataset._records, dataset._schema, Statistics()
-    run(Scan(records, decoder_for(schema), [statistics], budget=_SAMPLED_BYTES), "Profiling")
-    meet_late_columns(statistics, records, schema)
-    return statistics
-
-
-def describe(dataset: Dataset, statistics: Statistics) -> Json:
-    records = dataset._records
+def describe(analysis: Analysis, statistics: Statistics) -> dict[str, Any]:
+    records = analysis.records
     shards = [shard for shard in records.shards if not shard.refusal]
     return {
-        "name": dataset._title,
-        "type": dataset._schema.sample.type or None,
-        "files": dataset.files,
+        "name": analysis.title,
+        "type": analysis.schema.sample.type or None,
+        "files": [shard.source.path for shard in shards],
         "bytes": sum(shard.size for shard in shards),
         "bytes_exact": records.has_exact_size,
         "compression": sorted({shard.compression for shard in shards if shard.compression}),
-        "splits": list(dataset.splits),
+        "storage": storage_names(shards),
+        "splits": list(analysis.split_parts),
         "records": records.estimate(),
         "records_exact": records.done,
         "scanned": statistics.records,
@@ -43,18 +35,18 @@ def describe(dataset: Dataset, statistics: Statistics) -> Json:
                 "missing": statistics.records - digest.found.present + digest.found.kindless,
                 "values": values_summary(digest),
             }
-            for digest in digests(statistics, dataset._schema, len(statistics.features))
+            for digest in digests(statistics, analysis.schema, len(statistics.features))
         ],
     }
 
 
-def lines(found: Json) -> Iterator[str]:
+def lines(found: dict[str, Any]) -> Iterator[str]:
     facts = [
-        "~" * (not found["records_exact"]) + counted(found["records"], "record"),
+        when(not found["records_exact"], "~") + counted(found["records"], "record"),
         found["type"],
         counted(len(found["files"]), "file"),
-        "~" * (not found["bytes_exact"]) + byte_size(found["bytes"]),
-        " and ".join(found["compression"]).replace("none", "uncompressed"),
+        when(not found["bytes_exact"], "~") + byte_size(found["bytes"]),
+        " and ".join(found["storage"]),
     ]
     yield f"{found['name']}: {', '.join(filter(None, facts))}"
     if found["splits"]:
@@ -63,7 +55,7 @@ def lines(found: Json) -> Iterator[str]:
         (
             f["name"],
             f["type"],
-            percent(f["missing"], found["scanned"]) * bool(f["missing"]),
+            when(f["missing"], percent(f["missing"], found["scanned"])),
             f["values"],
         )
         for f in found["features"]

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from .._api.record import Record
-from .._container.errors import TFRecordError
-from .._container.framing import Array
-from .._container.phrases import byte_size, shortened
-from .._container.source import file_name
-from .._meaning.value import Value
+from .._api.record import Record, parsed_of, schema_of
+from .._base.arrays import Array
+from .._base.errors import TFRecordError
+from .._base.phrases import byte_size, shortened, when
 from .._protos.parsed import EXAMPLE_TYPES, column_name
-from .._render.cells import value_cell
+from .._render.cells import text_of, value_cell
 from .._render.order import in_display_order
 from .._render.planes import has_plane_items
-from .._render.text import Json, scalar
+from .._render.text import scalar
+from .._schema.feature_type import Kind
+from .._schema.value import Value
+from .._storage.source import file_name
 from .overview import aligned
 
 _SHOWN_NUMBERS = 8
@@ -28,11 +29,10 @@ _HOLLOW = {"empty": "(empty)", "blank": '""', "kindless": "(no kind)"}
 def lines(records: Iterable[Record]) -> Iterator[str]:
     for at, record in enumerate(records):
         place = f"{file_name(record.file)} at {record.offset:,}, {byte_size(len(record.raw))}"
-        yield (
-            "\n" * bool(at)
-            + f"record {record.index:,} ({place}{', damaged' * (not record.intact)})"
-        )
-        schema, parsed = record._schema, record._parsed
+        if at:
+            yield ""
+        yield f"record {record.index:,} ({place}{when(not record.intact, ', damaged')})"
+        schema, parsed = schema_of(record), parsed_of(record)
         keys = list(parsed.keys())
         values = {key: schema.value(key, parsed) for key in keys}
         known = in_display_order(schema, filter(schema.knows, keys))
@@ -46,37 +46,39 @@ def lines(records: Iterable[Record]) -> Iterator[str]:
 def _summary(value: Value) -> str:
     """The table's own words, and a type and shape where it would draw."""
     try:
-        if value.reading.kind == "video":
-            return f"{value.reading.format}, {byte_size(sum(map(len, value.items)))}"
+        if value.feature_type.kind == Kind.VIDEO:
+            return f"{value.feature_type.format}, {byte_size(sum(map(len, value.items)))}"
         if has_plane_items(value) and value.is_bytes and value.items and value.items[0]:
-            several = f"{len(value.items):,} × " * value.has_many_items
-            return several + _array_summary(np.asarray(value.item(0)), value.reading.format, 0)
+            several = when(value.has_many_items, f"{len(value.items):,} × ")
+            return several + _array_summary(np.asarray(value.item(0)), value.feature_type.format, 0)
         cell = value_cell(None, value, 1)
         if cell["type"] in _HOLLOW:
             return _HOLLOW[cell["type"]]
         if "text" in cell:
-            return f"{cell['text']} ({cell['note']})" if "note" in cell else str(cell["text"])
+            return f"{text_of(cell)} ({note})" if (note := cell.get("note")) else text_of(cell)
         arrays = value.decoded if isinstance(value.decoded, list) else [value.decoded]
         first = next(array for array in arrays if array is not None)
-        several = f"{len(arrays):,} × " * (len(arrays) > 1)
+        several = when(len(arrays) > 1, f"{len(arrays):,} × ")
         return several + _array_summary(np.asarray(first), "", _SHOWN_NUMBERS)
     except TFRecordError as error:
         return f"cannot be decoded: {error}"
 
 
 def _array_summary(array: Array, format: str, shown: int) -> str:
-    numbers = [*map(scalar, array.ravel()[:shown]), *["…"] * (0 < shown < array.size)]
-    return f"{array.dtype}{list(array.shape)} {format}{', '.join(numbers)}".rstrip()
+    numbers = ", ".join(map(scalar, array.ravel()[:shown])) + when(0 < shown < array.size, ", …")
+    return f"{array.dtype}{list(array.shape)} {format}{numbers}".rstrip()
 
 
-def as_json(record: Record) -> Json:
+def as_json(record: Record) -> dict[str, Any]:
     """The values as stored, and whole."""
-    found: Json = {name: getattr(record, name) for name in ("index", "file", "offset", "intact")}
+    found: dict[str, Any] = {
+        name: getattr(record, name) for name in ("index", "file", "offset", "intact")
+    }
     found["features"] = {name: _values(values) for name, values in record.features.items()}
     found["feature_lists"] = {
         name: list(map(_values, steps)) for name, steps in record.feature_lists.items()
     }
-    if record._parsed.type not in EXAMPLE_TYPES:
+    if parsed_of(record).type not in EXAMPLE_TYPES:
         found["raw"] = _bytes(record.raw)
     return found
 
@@ -98,7 +100,7 @@ def _number(number: float) -> float | str:
     return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
 
 
-def _bytes(data: bytes) -> str | Json:
+def _bytes(data: bytes) -> str | dict[str, Any]:
     try:
         return data.decode()
     except UnicodeDecodeError:

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._container import limits
-from .._container.phrases import counted, shortened
+from .._base import limits
+from .._base.phrases import counted, shortened
 from . import wire
 from .other import is_repeated
 

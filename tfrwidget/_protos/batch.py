@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from .._container.block import Block
-from .._container.framing import Array
-from .parsed import Key, Parsed, Values
+from .._base.arrays import Array
+from .._records.block import Block
+from .parsed import Key, Parsed, StoredKind, Values
 from .spans import Spans, offsets
 
 # The numbers of Feature's fields.
 KINDLESS, BYTES, FLOAT, INT = range(4)
-KIND_NAMES = ("no kind", "bytes", "float32", "int64")
+KIND_NAMES = ("no kind", StoredKind.BYTES, StoredKind.FLOAT, StoredKind.INT)
 
 
 @dataclass(frozen=True)
-class Lists:
+class RaggedColumn:
     """One column's Features: one for each record that has the column, or one a step."""
 
     rows: Array
@@ -59,7 +59,7 @@ class Lists:
             sum(a.nbytes for a in arrays) + 16 * len(self.strings) + int(self.strings.lengths.sum())
         )
 
-    def detached(self) -> "Lists":
+    def detached(self) -> "RaggedColumn":
         names = ("rows", "kinds", "counts", "floats", "ints")
         copies: dict[str, Any] = {name: getattr(self, name).copy() for name in names}
         return replace(self, strings=self.strings.detached(), **copies)
@@ -67,9 +67,11 @@ class Lists:
 
 @dataclass(frozen=True)
 class Batch:
-    rows: Array
+    """The columns of some consecutive records, as a scan hands them to its accumulators."""
+
+    addresses: Array
     """The records' packed addresses, ascending."""
-    columns: Mapping[Key, Lists]
+    columns: Mapping[Key, RaggedColumn]
     block: Block | None = None
     is_regular: bool = True
     """False for records that protobuf had to decode."""
@@ -77,13 +79,14 @@ class Batch:
     """The type of each record, by position, that is not of the dataset's type."""
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.addresses)
 
-    def find(self, name: str) -> Lists | None:
+    def find(self, name: str) -> RaggedColumn | None:
         return self.columns.get(Key(name)) or self.columns.get(Key(name, True))
 
 
 def kind_code(values: Values) -> int:
+    """KINDLESS, BYTES, FLOAT or INT."""
     if values is None:
         return KINDLESS
     if values.dtype == object:
@@ -92,12 +95,12 @@ def kind_code(values: Values) -> int:
     return FLOAT if values.dtype.kind == "f" or is_too_large else INT
 
 
-class ParsedColumns(Mapping[Key, Lists]):
+class ParsedColumns(Mapping[Key, RaggedColumn]):
     """The columns of records that were parsed one by one."""
 
     def __init__(self, records: Sequence[Parsed], names: frozenset[str] | None) -> None:
         self._records = records
-        self._built: dict[Key, Lists] = {}
+        self._built: dict[Key, RaggedColumn] = {}
         self._rows: dict[Key, list[int]] = {}
         for row, record in enumerate(records):
             for key in record.keys():  # noqa: SIM118
@@ -110,12 +113,12 @@ class ParsedColumns(Mapping[Key, Lists]):
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, key: Key) -> Lists:
+    def __getitem__(self, key: Key) -> RaggedColumn:
         if key not in self._built:
             self._built[key] = self._build(key, self._rows[key])
         return self._built[key]
 
-    def _build(self, key: Key, rows: list[int]) -> Lists:
+    def _build(self, key: Key, rows: list[int]) -> RaggedColumn:
         steps = [self._records[row].steps(key) for row in rows]
         features = [values for record in steps for values in record]
         kinds = [kind_code(values) for values in features]
@@ -129,7 +132,7 @@ class ParsedColumns(Mapping[Key, Lists]):
             int((ints.view(np.uint64) >> np.uint64(7 * n) > 0).sum()) for n in range(1, 10)
         )
         framing = len(rows) * (6 + len(key.name)) + 4 * len(features)
-        return Lists(
+        return RaggedColumn(
             np.array(rows, np.int64),
             np.array(list(map(len, steps)), np.int64) if key.is_list else None,
             np.array(kinds, np.uint8),

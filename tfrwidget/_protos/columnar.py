@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .._container.block import Block
-from .._container.framing import Array
-from .batch import BYTES, FLOAT, INT, Batch, Lists, ParsedColumns
+from .._base.arrays import Array
+from .._records.block import Block
+from .batch import BYTES, FLOAT, INT, Batch, ParsedColumns, RaggedColumn
 from .parsed import EXAMPLE_TYPES, Key, Parsed, same_family
 from .payload import parse_payload
 from .spans import (
@@ -36,6 +36,8 @@ _ATTEMPTS = 8
 
 @dataclass(frozen=True)
 class BlockDecoder:
+    """Turns blocks of payloads into batches, for a dataset whose records are of this type."""
+
     record_type: str
     message_class: Any = None
 
@@ -78,7 +80,7 @@ def _blaming(owners: Array) -> Iterator[None]:
         raise IrregularError(owners[error.which]) from None
 
 
-def _columns(payloads: Spans, names: frozenset[str] | None) -> Mapping[Key, Lists]:
+def _columns(payloads: Spans, names: frozenset[str] | None) -> Mapping[Key, RaggedColumn]:
     data, place, maps = payloads.data, payloads.starts, []
     for tag in (0x0A, 0x12):
         tags, bodies, ends = delimited(data, place)
@@ -94,7 +96,7 @@ def _columns(payloads: Spans, names: frozenset[str] | None) -> Mapping[Key, List
     return ChainMap(*reversed(columns)) if columns[1] else columns[0]
 
 
-class _MapColumns(Mapping[Key, Lists]):
+class _MapColumns(Mapping[Key, RaggedColumn]):
     """The entries of each record's Features or FeatureLists, sorted by key and then by record."""
 
     def __init__(self, maps: Spans, is_list: bool, names: frozenset[str] | None) -> None:
@@ -137,12 +139,12 @@ class _MapColumns(Mapping[Key, Lists]):
     def __len__(self) -> int:
         return len(self._groups)
 
-    def __getitem__(self, key: Key) -> Lists:
+    def __getitem__(self, key: Key) -> RaggedColumn:
         group = self._groups[key]
         entries = slice(*self._bounds[group : group + 2].tolist())
         steps = None if self._steps is None else self._steps[entries]
         features = self._features.of_group(group)
-        return Lists(self._rows[entries], steps, *features, int(self._nbytes[group]))
+        return RaggedColumn(self._rows[entries], steps, *features, int(self._nbytes[group]))
 
 
 def _named(keys: Spans, names: frozenset[str]) -> Array:

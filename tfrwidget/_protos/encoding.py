@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._container.errors import TFRecordError
-from .._container.phrases import byte_size
+from .._base.errors import TFRecordError
+from .._base.phrases import byte_size
 from .feature_encoding import (
     FLOATS,
     INTEGERS,
     BadValueError,
     Encoded,
     Position,
-    delimited,
     encode_value,
 )
 from .flat_encoding import FlatEncoder
+from .wire_output import delimited
 
-_LARGEST_MESSAGE = (1 << 31) - 1
+LARGEST_MESSAGE = (1 << 31) - 1
 _MOST_HELD_BYTES = 16 << 20
 _MOST_HELD_RECORDS = 4096
 _SINGLE_TYPES = frozenset({int, float, str, bytes})
@@ -32,6 +32,11 @@ class Steps:
 
     Each item is one step. An array's steps lie along its first axis, and steps that are dicts give
     one feature list for each key.
+
+    Attributes
+    ----------
+    values : list
+        The steps.
     """
 
     def __init__(self, steps: Iterable[Any]) -> None:
@@ -40,10 +45,10 @@ class Steps:
         if isinstance(steps, np.ndarray) and steps.ndim:
             # Unlike iteration, this leaves each step an array, which keeps a float64 exact.
             steps = [steps[number, ...] for number in range(len(steps))]
-        self._values = list(steps)
+        self.values = list(steps)
 
     def __repr__(self) -> str:
-        return f"Steps({self._values!r})"
+        return f"Steps({self.values!r})"
 
 
 class _Column(NamedTuple):
@@ -64,15 +69,15 @@ class _Draft(NamedTuple):
     undecided: set[str]
 
 
-def encode_records(records: Iterable[Mapping[str, Any] | bytes]) -> Iterator[bytes]:
-    """The payloads, in order. Bytes are one already.
+def encode_records(records: Iterable[Mapping[str, Any] | bytes], first: int = 0) -> Iterator[bytes]:
+    """The payloads, in order. Bytes are one already. Errors number the records from `first`.
 
     An empty list does not say what it would hold, so its record waits a little for one that does.
     """
     encoder = _Encoder()
     held: deque[tuple[_Draft | bytes, int]] = deque()
     held_bytes = 0
-    for number, record in enumerate(records):
+    for number, record in enumerate(records, first):
         item = record if isinstance(record, bytes) else encoder.draft(number, record)
         if not held and isinstance(item, bytes):
             yield item
@@ -94,6 +99,8 @@ def encode_records(records: Iterable[Mapping[str, Any] | bytes]) -> Iterator[byt
 
 
 class _Encoder:
+    """Encodes records in turn, and holds each feature to the kind that it first had."""
+
     def __init__(self) -> None:
         self._columns: dict[str, _Column] = {}
         self._members: dict[str, dict[str, None]] = {}
@@ -126,10 +133,10 @@ class _Encoder:
                 for name, steps in lists.items()
             }
             payload += self._map(b"\x12", joined)
-        if len(payload) > _LARGEST_MESSAGE:
+        if len(payload) > LARGEST_MESSAGE:
             raise TFRecordError(
                 f"record {draft.number} takes {byte_size(len(payload))}, but protobuf reads at "
-                f"most {byte_size(_LARGEST_MESSAGE)}. Split it into several records."
+                f"most {byte_size(LARGEST_MESSAGE)}. Split it into several records."
             )
         return payload
 
@@ -171,7 +178,7 @@ class _Encoder:
             if isinstance(value, Mapping):
                 return self._add_all(draft, name + "/", value)
             in_steps = isinstance(value, Steps)
-            items = value._values if in_steps else value
+            items = value.values if in_steps else value
             if isinstance(items, np.ndarray) and items.dtype == object and items.ndim == 1:
                 items = list(items)
             if isinstance(items, list | tuple) and items and isinstance(items[0], Mapping):
@@ -181,10 +188,10 @@ class _Encoder:
         if name not in self._key_fields:
             self._key_fields[name] = _key_field(name)
         if in_steps:
-            draft.lists[name] = self._steps(draft, name, value._values)
+            draft.lists[name] = self._steps(draft, name, value.values)
         else:
             draft.features[name] = self._checked(draft, name, encode_value(value), None)
-            self._flat.allow(name, self._key_fields[name], value)
+            self._flat.allow(name, value)
         return None
 
     def _add_spread(self, draft: _Draft, name: str, items: Sequence[Any], in_steps: bool) -> None:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._container.errors import TFRecordError
+from .._base.errors import TFRecordError
 from .messages import try_parse
-from .parsed import Parsed, Values, object_array
+from .parsed import Parsed, PayloadType, Values, object_array
 from .tensor import parse_tensor
 
-EVENT_TYPE = "Event"
 _PLAUSIBLE_TIMES = (1e8, 1e11)
 
 
@@ -34,7 +33,7 @@ def parse_event(payload: bytes) -> Parsed | None:
         name: object_array(items) if isinstance(items[0], bytes) else np.array(items)
         for name, items in columns.items()
     }
-    return Parsed(EVENT_TYPE, features | {"wall_time": np.array([event.wall_time])})
+    return Parsed(PayloadType.EVENT, features | {"wall_time": np.array([event.wall_time])})
 
 
 def _is_scalar(parts: list[tuple[str, Any]]) -> bool:

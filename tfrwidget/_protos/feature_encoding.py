@@ -1,6 +1,7 @@
 """One ordinary Python value as one Feature message."""
 
 import io
+import math
 import struct
 import sys
 from collections.abc import Iterator, Sequence
@@ -8,25 +9,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._container.framing import Array
+from .._base.arrays import Array
 from .messages import message_class
 from .parsed import object_array
 from .tensor import serialize_tensor
+from .wire_output import BYTES_LIST, FLOAT_LIST, INT_LIST, delimited, varint
 
 INTEGERS, FLOATS, BYTES = "integers", "floats", "bytes"
 LISTS = (list, tuple, range)
+KEEPS_CENTS = 2.0**17
+"""Up to this size, float32 rounds any number by less than half a cent."""
 
 _INTEGER_TYPES = (int, np.integer, np.bool_)
 _FLOAT_TYPES = (float, np.floating)
 _BYTES_TYPES = (str, bytes, bytearray, memoryview)
-_SHORT_VARINTS = [bytes([number]) for number in range(128)]
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B")
 _ADVICE = {
     "Path": "Store str(path), or the file's content with path.read_bytes().",
     "set": "It has no order. Store sorted(values).",
     "generator": "Store list(values).",
-    "date": "Store it as text or as a number, such as seconds since 1970.",
-    "Decimal": "Store it as text, or as float(value).",
+    "date": "Store it as text or as an int, such as seconds since 1970.",
+    "Decimal": "Store it as text, or as an int of its smallest unit, such as cents.",
     "Steps": "Steps cannot be inside a list or other Steps.",
 }
 
@@ -34,7 +37,7 @@ Position = tuple[int, ...]
 
 
 class BadValueError(Exception):
-    """`position` leads from the feature's value to the item at fault."""
+    """A value that no Feature can hold. `position` leads from it to the item at fault."""
 
     def __init__(self, complaint: str, position: Position = ()) -> None:
         self.complaint = complaint
@@ -45,6 +48,8 @@ class BadValueError(Exception):
 
 
 class Encoded(NamedTuple):
+    """A value as a serialized Feature."""
+
     kind: str
     """What a reader must ask for. Empty for an empty Python list, which does not say."""
     feature: bytes
@@ -52,19 +57,17 @@ class Encoded(NamedTuple):
     """The Feature that an empty list becomes among values like this one."""
 
 
-def varint(number: int) -> bytes:
-    if number < 128:
-        return _SHORT_VARINTS[number]
-    octets = bytearray()
-    while number > 127:
-        octets.append(number & 127 | 128)
-        number >>= 7
-    octets.append(number)
-    return bytes(octets)
+def to_float32(number: float) -> float:
+    """Raises OverflowError past the range of float32."""
+    return float(struct.unpack("<f", struct.pack("<f", number))[0])
 
 
-def delimited(tag: bytes, body: bytes) -> bytes:
-    return tag + varint(len(body)) + body
+def loses_cents(given: Any, stored: Any) -> Any:
+    """Whether float32 is off by half a cent or more, for floats or for arrays of them.
+
+    Past 2**64 a number is a measurement: no id, time or sum of money is that large.
+    """
+    return (abs(stored - given) >= 0.005) & (abs(given) < 2.0**64)
 
 
 def is_missing(value: Any) -> bool:
@@ -78,7 +81,7 @@ def encode_value(value: Any) -> Encoded:
         packed = varint(value)
         feature = b"\x1a%c\n%c%b" % (len(packed) + 2, len(packed), packed)
         return Encoded(INTEGERS, feature, b"\x1a\0")
-    if type(value) is float and -1e38 < value < 1e38:
+    if type(value) is float and abs(value) <= KEEPS_CENTS:
         return Encoded(FLOATS, b"\x12\x06\n\x04" + struct.pack("<f", value), b"\x12\0")
     if isinstance(value, LISTS):
         return _of_list(value)
@@ -105,9 +108,16 @@ def _as_array(value: Any) -> Array:
         place = tuple(np.argwhere(np.ma.getmaskarray(value))[0].tolist())
         raise BadValueError("is masked. Choose a value for it with array.filled(value).", place)
     try:
-        return np.asarray(value)
+        array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:  # Such as a tensor on a GPU.
         raise BadValueError(f"cannot be made a NumPy array: {error}") from None
+    # A column of integers with a null comes out as floats, which would round the others.
+    if array is not value and array.dtype == np.float64 and array.ndim == 1:
+        for number in np.flatnonzero(np.isnan(array)).tolist():
+            item = getattr(value, "iloc", value)[number]
+            if is_missing(item) or not getattr(item, "is_valid", True):
+                raise _refusal(None).within(number)
+    return array
 
 
 def _of_array(array: Array) -> Encoded:
@@ -135,7 +145,7 @@ def _of_list(items: Sequence[Any]) -> Encoded:
     shape = _shape(items)
     _require_shape(items, shape)
     if all(map(_is_array, items)):
-        return _of_array(np.stack([_as_array(item) for item in items]))
+        return _of_array(_stacked(list(map(_as_array, items))))
     if not (flat := list(_leaves(items))):
         return Encoded("", b"", b"")
     try:
@@ -146,6 +156,20 @@ def _of_list(items: Sequence[Any]) -> Encoded:
     if kind == BYTES:
         return _tensor(object_array(map(_as_bytes, flat)).reshape(shape))
     return _tensor(np.array(flat, np.int64 if kind == INTEGERS else np.float32).reshape(shape))
+
+
+def _stacked(arrays: list[Array]) -> Array:
+    """NumPy stacks integers with floats, or int64 with uint64, as floats, which may round them."""
+    stack = np.stack(arrays)
+    for number, array in enumerate(arrays):
+        if array.dtype.kind in "iu" and stack.dtype.kind in "fc":
+            for place in np.argwhere(array.astype(object) != stack[number].astype(object))[:1]:
+                raise BadValueError(
+                    f"is {array[tuple(place)]}, which would be rounded among {stack.dtype} values. "
+                    "Give every array the same dtype.",
+                    (number, *place.tolist()),
+                )
+    return stack
 
 
 def _shape(value: Any) -> tuple[int, ...]:
@@ -187,7 +211,7 @@ def _of_flat(items: Sequence[Any]) -> Encoded:
         if types == {int}:
             return _int_list(items)
         if types == {float}:
-            return _float_list(struct.pack(f"<{len(items)}f", *items))
+            return _rounded_list(items)
     except (ValueError, OverflowError):
         pass  # Out of range. The pass below finds where.
     kinds, plain = [], []
@@ -203,9 +227,23 @@ def _of_flat(items: Sequence[Any]) -> Encoded:
             raise BadValueError(f"is {this}, but the first item is {first}.", (number,))
     if kinds[0] == BYTES:
         return _bytes_list(plain)
-    if FLOATS in kinds:
-        return _float_list(struct.pack(f"<{len(plain)}f", *plain))
-    return _int_list(plain)
+    return _rounded_list(plain) if FLOATS in kinds else _int_list(plain)
+
+
+def _rounded_list(numbers: Sequence[float]) -> Encoded:
+    """Floats, and any ints among them, as float32."""
+    packed = struct.pack(f"<{len(numbers)}f", *numbers)
+    if not math.hypot(*numbers) <= KEEPS_CENTS:
+        rounded = struct.unpack(f"<{len(numbers)}f", packed)
+        for place, (given, stored) in enumerate(zip(numbers, rounded, strict=True)):
+            if given != stored and (isinstance(given, int) or loses_cents(given, stored)):
+                raise BadValueError(
+                    f"is {given}, which would become {stored} in float32. Store it as an int (of "
+                    "cents or milliseconds, say), keep it exact as a tensor with np.array(value), "
+                    'or accept the rounding with np.float32(value) or astype("float32").',
+                    (place,),
+                )
+    return _float_list(packed)
 
 
 def _scalar(item: Any) -> tuple[str, Any]:
@@ -217,7 +255,7 @@ def _scalar(item: Any) -> tuple[str, Any]:
         return INTEGERS, int(item)
     if isinstance(item, _FLOAT_TYPES):
         try:
-            struct.pack("<f", float(item))
+            to_float32(float(item))
         except OverflowError:
             raise BadValueError(
                 f"is {item}, too large for float32. Store it in a float64 array."
@@ -266,15 +304,16 @@ def _as_bytes(item: Any) -> bytes:
 
 def _int_list(numbers: Sequence[int]) -> Encoded:
     body = message_class("Int64List")(value=numbers).SerializeToString()
-    return Encoded(INTEGERS, delimited(b"\x1a", body), b"\x1a\0")
+    return Encoded(INTEGERS, delimited(INT_LIST, body), b"\x1a\0")
 
 
 def _float_list(packed: bytes) -> Encoded:
-    return Encoded(FLOATS, delimited(b"\x12", packed and delimited(b"\n", packed)), b"\x12\0")
+    return Encoded(FLOATS, delimited(FLOAT_LIST, packed and delimited(b"\n", packed)), b"\x12\0")
 
 
 def _bytes_list(items: Sequence[bytes]) -> Encoded:
-    return Encoded(BYTES, delimited(b"\n", b"".join([delimited(b"\n", i) for i in items])), b"\n\0")
+    body = b"".join([delimited(b"\n", item) for item in items])
+    return Encoded(BYTES, delimited(BYTES_LIST, body), b"\n\0")
 
 
 def _tensor(array: Array) -> Encoded:

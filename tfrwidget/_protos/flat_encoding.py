@@ -1,13 +1,14 @@
-"""The quick way to encode a table's row: each map entry is a known prefix and one value."""
+"""The quick way to encode a dict of single values: each entry is a known prefix and a value."""
 
 import struct
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from .feature_encoding import delimited, varint
+from .feature_encoding import KEEPS_CENTS, loses_cents, to_float32
+from .wire_output import BYTES_LIST, FLOAT_LIST, INT_LIST, delimited, entry_prefix, varint
 
-_LIST_TAGS = {int: b"\x1a", float: b"\x12", bytes: b"\n", str: b"\n"}
+_LIST_TAGS = {int: INT_LIST, float: FLOAT_LIST, bytes: BYTES_LIST, str: BYTES_LIST}
 _LONGEST_VALUE = 1024
 _pack_float = struct.Struct("<f").pack
 
@@ -22,27 +23,27 @@ def _varint_pieces() -> tuple[list[bytes], list[bytes]]:
 class _Prefixes(dict[int, bytes]):
     """A value's size to all the bytes of its entry that come before it."""
 
-    def __init__(self, key_field: bytes, list_tag: bytes) -> None:
-        self._key_field = key_field
+    def __init__(self, name: str, list_tag: bytes) -> None:
+        self._name = name
         self._list_tag = list_tag
 
     def __missing__(self, size: int) -> bytes:
         if size > _LONGEST_VALUE:
             raise KeyError(size)
-        feature = delimited(self._list_tag, delimited(b"\n", bytes(size)))
-        entry = delimited(b"\n", self._key_field + delimited(b"\x12", feature))
-        self[size] = prefix = entry[: len(entry) - size]
+        self[size] = prefix = entry_prefix(self._name, self._list_tag, size)
         return prefix
 
 
 class FlatEncoder:
+    """Encodes dicts of single values whose names and types have been checked once."""
+
     def __init__(self) -> None:
         self._columns: dict[str, tuple[Any, _Prefixes]] = {}
 
-    def allow(self, name: str, key_field: bytes, value: Any) -> None:
+    def allow(self, name: str, value: Any) -> None:
         """Values of this one's type need no further check under this name."""
         if name not in self._columns and type(value) in _LIST_TAGS:
-            self._columns[name] = type(value), _Prefixes(key_field, _LIST_TAGS[type(value)])
+            self._columns[name] = type(value), _Prefixes(name, _LIST_TAGS[type(value)])
 
     def payload(self, record: Mapping[str, Any]) -> bytes | None:
         """None unless every value is single, in range, and of a type that was allowed."""
@@ -54,6 +55,8 @@ class FlatEncoder:
                 if type(value) is not kind:
                     return None
                 if kind is float:
+                    if abs(value) > KEEPS_CENTS and loses_cents(value, to_float32(value)):
+                        return None
                     value = _pack_float(value)
                 elif kind is str:
                     value = value.encode()

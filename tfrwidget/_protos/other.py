@@ -9,9 +9,8 @@ import numpy as np
 
 from . import wire
 from .messages import try_parse
-from .parsed import Parsed, Values, object_array
+from .parsed import Parsed, PayloadType, Values, object_array
 
-PROTOBUF_TYPE = "protobuf"
 _MOST_FIELDS = 100_000
 _NUMERIC_TYPES = {1: "i8", 2: "i8", 3: "i8", 4: "u8", 5: "f8", 6: "f4", 7: "?"}  # By cpp_type.
 
@@ -26,9 +25,9 @@ def parse_unknown(payload: bytes) -> Parsed | None:
     except ValueError:
         return None
     if sum(map(len, grouped.values())) > _MOST_FIELDS:
-        return Parsed(PROTOBUF_TYPE, {"payload": object_array([payload])})
+        return Parsed(PayloadType.PROTOBUF, {"payload": object_array([payload])})
     features = {f"field {n}": _wire_values(payload, grouped[n]) for n in sorted(grouped)}
-    return Parsed(PROTOBUF_TYPE, features)
+    return Parsed(PayloadType.PROTOBUF, features)
 
 
 def _wire_values(data: bytes, fields: list[wire.Field]) -> Values:

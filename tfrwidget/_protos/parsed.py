@@ -2,16 +2,48 @@
 
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._container.framing import Array
+from .._base.arrays import Array
 
 Values = Array | None
 """One Feature as stored: a 1-D array, or None if it has no kind."""
 
-EXAMPLE_TYPES = ("Example", "SequenceExample")
+
+class StoredKind(StrEnum):
+    """Which list a Feature holds. The last three occur only in other messages than Examples."""
+
+    NONE = ""
+    BYTES = "bytes"
+    FLOAT = "float32"
+    INT = "int64"
+    FLOAT64 = "float64"
+    UINT64 = "uint64"
+    BOOL = "bool"
+
+    __repr__ = str.__repr__  # Users meet these as plain text.
+
+
+class PayloadType(StrEnum):
+    """What a record's payload is. A message of the user's own class goes by that class's name."""
+
+    NONE = ""
+    EXAMPLE = "Example"
+    SEQUENCE_EXAMPLE = "SequenceExample"
+    RANKING = "ExampleListWithContext"
+    EVENT = "Event"
+    TENSOR = "tensor"
+    PROTOBUF = "protobuf"
+    TEXT = "text"
+    BYTES = "bytes"
+
+    __repr__ = str.__repr__
+
+
+EXAMPLE_TYPES = (PayloadType.EXAMPLE, PayloadType.SEQUENCE_EXAMPLE)
 
 
 class Key(NamedTuple):
@@ -26,8 +58,11 @@ class Parsed:
     """For other types than Example and SequenceExample, the features are a view of the fields."""
 
     type: str
+    """A PayloadType, or the name of the user's message class."""
     features: dict[str, Values] = field(default_factory=dict)
     feature_lists: dict[str, list[Values]] = field(default_factory=dict)
+    replaced: frozenset[str] = frozenset()
+    """The features that `Record.replace` set, which need not be of their column's type."""
 
     def keys(self) -> Iterator[Key]:
         yield from map(Key, self.features)
@@ -51,11 +86,11 @@ def object_array(items: Iterable[Any]) -> Array:
     return np.fromiter(items, object)
 
 
-def kind_of(values: Array) -> str:
-    return "bytes" if values.dtype == object else str(values.dtype.name)
+def kind_of(values: Array) -> StoredKind:
+    return StoredKind.BYTES if values.dtype == object else StoredKind(values.dtype.name)
 
 
 def same_family(first: str, second: str) -> bool:
     """Whether records of these two types belong in one table."""
-    families = (EXAMPLE_TYPES, ("text", "bytes"), (first,))
+    families = (EXAMPLE_TYPES, (PayloadType.TEXT, PayloadType.BYTES), (first,))
     return any(first in family and second in family for family in families)

@@ -6,13 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from .._container.framing import Array, unaligned
+from .._base.arrays import GOLDEN_GAMMA, Array, unaligned
 from .wire import read_varint
 
 _FEW = 24
 _CHUNK_BYTES = 1 << 16
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_PACKING_STEPS = np.array(
+    [
+        (1, 0x007F007F007F007F, 0x3F803F803F803F80),
+        (2, 0x00003FFF00003FFF, 0x0FFFC0000FFFC000),
+        (4, 0x000000000FFFFFFF, 0x00FFFFFFF0000000),
+    ],
+    np.uint64,
+)
+"""A shift and two masks, which close the gaps between pairs of 7, then 14, then 28 bits."""
 
 
 class IrregularError(Exception):
@@ -29,7 +37,7 @@ def require(is_regular: Array) -> None:
 
 @dataclass(frozen=True)
 class Spans:
-    """Byte ranges of a buffer that has at least 4 bytes after each, as a frame's footer is."""
+    """Byte ranges of one buffer."""
 
     data: bytes
     starts: Array
@@ -67,6 +75,9 @@ class Spans:
         if bounds[-1] < 40 * len(self):
             places = np.repeat(self.starts - bounds[:-1], lengths) + np.arange(bounds[-1])
             return np.concatenate([octets.take(places), np.zeros(padding, np.uint8)])
+        if len(self) > _FEW and (lengths == lengths[0]).all():
+            items = unaligned(self.data, f"V{lengths[0]}")[self.starts].view(np.uint8)
+            return np.concatenate([items, np.zeros(padding, np.uint8)]) if padding else items
         # Copying a short span costs less than making a view of it.
         view = memoryview(self.data) if bounds[-1] > 4096 * len(self) else self.data
         parts = [view[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
@@ -90,16 +101,18 @@ def offsets(counts: Array) -> Array:
     return bounds
 
 
-def load(data: Any, places: Array, count: int = 1) -> list[Array]:
+def load(data: Any, places: Array, count: int = 1, *, is_cached: bool = False) -> list[Array]:
     """The `count` uint64 that follow each place, with zeros past the end of the data.
 
     They are gathered as opaque items: NumPy gathers unaligned integers several times slower.
+    `is_cached` says that the bytes around these places were read a moment ago.
     """
     size = 8 * count
     last = len(data) - size
     if len(places) and places.max() <= last:
-        # This waits for many cache lines at once, where the gather would wait for each in turn.
-        np.frombuffer(data, np.uint8).take(places)
+        if not is_cached:
+            # This waits for many cache lines at once, where the gather waits for each in turn.
+            np.frombuffer(data, np.uint8).take(places)
         windows = unaligned(data, f"V{size}")[places]
     else:
         windows, is_inside = np.zeros(len(places), f"V{size}"), places <= last
@@ -115,6 +128,18 @@ def varints(spans: Spans) -> Array:
     values = np.empty(len(spans), np.int64)
     _decode_varints(spans.data, spans.starts, spans.heads.astype(np.uint32), values)
     return values
+
+
+def _long_varints(spans: Spans) -> Array:
+    """Like `varints`, and quicker where many take from five to eight bytes."""
+    words = spans.heads
+    stops = ~words & np.uint64(0x8080808080808080)
+    if not stops.all():
+        return varints(spans)
+    words = words & (stops ^ stops - np.uint64(1))
+    for shift, low, high in _PACKING_STEPS:
+        words = words & low | words >> shift & high
+    return np.asarray(words.view(np.int64))
 
 
 def _decode_varints(data: Any, places: Array, words: Array, values: Array) -> None:
@@ -142,7 +167,7 @@ def _decode_varints(data: Any, places: Array, words: Array, values: Array) -> No
 def delimited(data: bytes, places: Array) -> tuple[Array, Array, Array]:
     """The one-byte tag, the body's start and its end, of the fields at these places."""
     octets = np.frombuffer(data, np.uint8)
-    tags, lengths = octets.take(places), octets[1:].take(places)
+    tags, lengths = octets.take(places, mode="clip"), octets[1:].take(places, mode="clip")
     bodies = places + 2
     if lengths.max(initial=0) < 0x80:
         return tags, bodies, bodies + lengths
@@ -199,7 +224,7 @@ def owners_of(counts: Array) -> Array:
 
 def _repeats_in_one(data: bytes, place: int, limit: int) -> Array | None:
     bounds: list[int] = []
-    while place < limit and data[place] == 0x0A:
+    while place + 1 < limit and data[place] == 0x0A:
         length, body = data[place + 1], place + 2
         if length > 0x7F:
             try:
@@ -214,12 +239,13 @@ def _repeats_in_one(data: bytes, place: int, limit: int) -> Array | None:
 def packed_varints(spans: Spans) -> tuple[Array, Array]:
     """How many varints each span holds, and all of them. Each span must end where one does."""
     lengths = spans.lengths
-    if lengths.max(initial=0) <= 10 and lengths.all():
-        values = varints(spans)
+    if (longest := lengths.max(initial=0)) <= 10 and lengths.all():
+        values = _long_varints(spans) if 4 < longest <= 8 else varints(spans)
         if (_are_single(values, lengths)).all():
             return np.ones(len(spans), np.int64), values
     octets, bounds = spans.joined(4), offsets(lengths)
-    is_first = np.ones(bounds[-1], bool)
+    is_first = np.empty(bounds[-1], bool)
+    is_first[:1] = True
     np.less(octets[:-5], 0x80, out=is_first[1:])
     values = np.empty(np.count_nonzero(is_first), np.int64)
     before, done = np.zeros(len(bounds), np.int64), 0
@@ -270,11 +296,11 @@ def group_equal(spans: Spans) -> tuple[Array, Array]:
     groups = np.empty(len(spans), np.int64)
     members: list[Array] = [waiting[:0]]
     while count := len(waiting):
-        mixed = words[0] * _MIXER
+        mixed = words[0] * GOLDEN_GAMMA
         for row in words[1:]:
             mixed ^= mixed >> np.uint64(29 + len(members) % 7)
             mixed += row
-            mixed *= _MIXER
+            mixed *= GOLDEN_GAMMA
         bits = min(16, count.bit_length() + 1)
         slots = (mixed >> np.uint64(64 - bits)).view(np.int64)
         holders = np.full(1 << bits, -1)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._container.errors import TFRecordError
-from .._container.framing import Array
-from .._container.limits import check_value_size
+from .._base.arrays import Array
+from .._base.errors import DecodeError, Failure
+from .._base.limits import check_value_size
 from .messages import has_unknown_fields, message_class, try_parse
 from .parsed import object_array
 from .wire import read_varint
@@ -92,7 +92,7 @@ def tensor_header(data: bytes) -> TensorHeader | None:
 def parse_tensor(data: bytes) -> Array:
     """Types that NumPy lacks are widened without loss: bfloat16 and float8 to float32."""
     if (message := _parse(data)) is None:
-        raise TFRecordError("not a serialized tensor")
+        raise DecodeError("not a serialized tensor", Failure.WRONG_FORMAT)
     kind, shape = _DATA_TYPES[message.dtype], _header(message).shape
     count, stored = math.prod(shape), np.dtype(kind.stored)
     check_value_size(math.prod(size or 1 for size in shape) * stored.itemsize)
@@ -103,11 +103,19 @@ def parse_tensor(data: bytes) -> Array:
     elif len(content) == count * stored.itemsize:
         flat = np.frombuffer(content, stored)
     else:
-        raise TFRecordError(
+        raise DecodeError(
             f"the tensor holds {len(content):,} B, but {kind.name}{list(shape)} "
-            f"takes {count * stored.itemsize:,}"
+            f"takes {count * stored.itemsize:,}",
+            Failure.WRONG_SIZE,
         )
     return widen(flat, kind.name).reshape(shape)
+
+
+def content_dtype(header: TensorHeader, size: int) -> str | None:
+    """How such a tensor's content is stored, if that is as numbers which take `size` bytes."""
+    stored = next(kind.stored for kind in _DATA_TYPES.values() if kind.name == header.dtype)
+    fits = stored != "O" and math.prod(header.shape) * np.dtype(stored).itemsize == size
+    return stored if fits else None
 
 
 def serialize_tensor(array: Array) -> bytes:
@@ -151,7 +159,7 @@ def _packed_strings(content: bytes, count: int) -> Array:
     except ValueError:
         position = -1
     if position < 0 or position + sum(lengths) != len(content):
-        raise TFRecordError("the tensor's string lengths do not add up")
+        raise DecodeError("the tensor's string lengths do not add up")
     ends = np.cumsum([position, *lengths]).tolist()
     return object_array(content[ends[i] : ends[i + 1]] for i in range(count))
 

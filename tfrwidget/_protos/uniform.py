@@ -1,26 +1,50 @@
 """The quickest path, for a clean table: every record has the same short entries in one order.
 
 Such an entry is `0a L 0a K key 12 F kind A 0a P values`, and all that precedes its values follows
-from L. So one masked comparison a column checks it, and no keys need to be grouped or sorted.
+from L. So one comparison of bytes checks a column, and no keys need to be grouped or sorted.
 """
+
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._container.framing import Array
-from .batch import BYTES, FLOAT, INT, Lists
+from .._base.arrays import Array, is_constant, unaligned
+from .batch import BYTES, FLOAT, INT, KINDLESS, RaggedColumn
 from .parsed import Key
 from .spans import Spans, load, packed_floats, packed_varints
 
 _FEWEST_RECORDS = 200
+_LONGEST_ENTRY = 127
+_NO_FLOATS, _NO_INTS = np.empty(0, np.float32), np.empty(0, np.int64)
 
 
-def uniform_columns(maps: Spans, names: frozenset[str] | None) -> dict[Key, Lists] | None:
+class _Entries(NamedTuple):
+    """One column's entries."""
+
+    places: Array
+    ends: Array
+    sizes: Array
+    """Each one's L, as uint8."""
+    size: int
+    """The L of them all, or 0 if they differ."""
+
+
+def uniform_columns(maps: Spans, names: frozenset[str] | None) -> dict[Key, RaggedColumn] | None:
     """The columns of these Features messages, or None if they are not all alike."""
     if len(maps) < _FEWEST_RECORDS:
         return None
-    data, places, rows = maps.data, maps.starts, np.arange(len(maps))
+    try:
+        return _columns(maps, names)
+    except IndexError:  # An entry would reach past the end of the buffer.
+        return None
+
+
+def _columns(maps: Spans, names: frozenset[str] | None) -> dict[Key, RaggedColumn] | None:
+    data, places = maps.data, maps.starts
+    rows, ones = np.arange(len(maps)), np.ones(len(maps), np.int64)
     seen: set[str] = set()
-    columns: dict[Key, Lists] = {}
+    columns: dict[Key, RaggedColumn] = {}
     while places[0] < maps.ends[0]:
         head = data[places[0] : places[0] + 130]
         key = head[4 : 4 + head[3]]
@@ -29,69 +53,76 @@ def uniform_columns(maps: Spans, names: frozenset[str] | None) -> dict[Key, List
             return None
         seen.add(name)
         is_wanted = names is None or name in names
-        values = _values(data, places, key, kind) if is_wanted else _skipped(data, places, key)
-        if values is None or (values.ends > maps.ends).any():
+        entries = _entries(data, places)
+        if not _all_start_with(data, entries, _prefixes(key, kind if is_wanted else KINDLESS)):
             return None
         if is_wanted:
-            if (lists := _lists(values, kind, rows, int((values.ends - places).sum()))) is None:
+            if (column := _column(data, entries, key, kind, rows, ones)) is None:
                 return None
-            columns[Key(name)] = lists
-        places = values.ends
+            columns[Key(name)] = column
+        places = entries.ends
+    # Places only grow, so no entry has reached past the end of its record.
     return columns if (places == maps.ends).all() else None
 
 
-def _skipped(data: bytes, places: Array, key: bytes) -> Spans | None:
-    """The entries at `places`, if each has this key. What follows the key is not looked at."""
-    count = -(-(4 + len(key)) // 8)
-    patterns = (bytes([10, 0, 10, len(key), *key]), b"\xff\x80" + b"\xff" * (2 + len(key)))
-    words = load(data, places, count)
-    for word, base, mask in zip(words, *_as_words(patterns, count), strict=True):
-        if (word & mask != base).any():
-            return None
-    sizes = (words[0] >> np.uint64(8) & np.uint64(255)).view(np.int64)
-    return Spans(data, places, places + 2 + sizes) if sizes.min() > 2 + len(key) else None
+def _entries(data: bytes, places: Array) -> _Entries:
+    # This also waits for many cache lines at once, where a gather would wait for each in turn.
+    sizes = np.frombuffer(data, np.uint8)[1:].take(places)
+    if is_constant(sizes):
+        return _Entries(places, places + (2 + (size := int(sizes[0]))), sizes, size)
+    ends = places + sizes
+    ends += 2
+    return _Entries(places, ends, sizes, 0)
 
 
-def _as_words(patterns: tuple[bytes, ...], count: int) -> list[Array]:
-    return [np.frombuffer(pattern.ljust(8 * count, b"\0"), "<u8") for pattern in patterns]
+@lru_cache(1 << 10)
+def _prefixes(key: bytes, kind: int) -> Array:
+    """For each L, the bytes before the values; with no kind, those up to the end of the key.
+
+    Where L is impossible, they state another L, and so match nothing.
+    """
+    sizes = np.arange(256)
+    lengths = sizes - (len(key) + 8)
+    parts: list[Any] = [10, sizes, 10, len(key), *key]
+    if kind != KINDLESS:
+        parts += [0x12, lengths + 4, kind << 3 | 2, lengths + 2, 10, lengths]
+    table = np.empty((256, len(parts)), np.uint8)
+    for at, part in enumerate(parts):
+        table[:, at] = part & 255
+    shortest = len(key) + (3 if kind == KINDLESS else 8)
+    table[(sizes < shortest) | (sizes > _LONGEST_ENTRY), 1] ^= 1
+    return table.view(f"V{len(parts)}").ravel()
 
 
-def _values(data: bytes, places: Array, key: bytes, kind: int) -> Spans | None:
-    """Where the values of the entries at `places` are, if each has this key and kind."""
-    shortest = len(key) + 8
-    if shortest > 127:
-        return None
-    empty = bytes([10, shortest, 10, len(key), *key, 0x12, 4, kind << 3 | 2, 2, 10, 0])
-    per_byte = bytes([0, 1, 0, 0, *bytes(len(key)), 0, 1, 0, 1, 0, 1])
-    count = -(-len(empty) // 8)
-    words = load(data, places, count + 1)
-    sizes = (words[0] >> np.uint64(8) & np.uint64(255)) - np.uint64(shortest)
-    if sizes.max() > 127 - shortest:
-        return None
-    patterns = (empty, per_byte, b"\xff" * len(empty))
-    bases, steps, masks = _as_words(patterns, count)
-    for word, base, step, mask in zip(words[:count], bases, steps, masks, strict=True):
-        if (word & mask != sizes * step + base).any():
-            return None
-    starts, spare = places + len(empty), 8 * count - len(empty)
-    heads = words[-1] << np.uint64(8 * spare)
-    if spare:
-        heads |= words[-2] >> np.uint64(64 - 8 * spare)
-    return Spans(data, starts, starts + sizes.view(np.int64), heads)
+def _all_start_with(data: bytes, entries: _Entries, prefixes: Array) -> bool:
+    found = unaligned(data, prefixes.dtype.str)[entries.places].tobytes()
+    if entries.size:
+        return bool(found == prefixes[entries.size].tobytes() * len(entries.places))
+    return found == prefixes.take(entries.sizes).tobytes()
 
 
-def _lists(values: Spans, kind: int, rows: Array, nbytes: int) -> Lists | None:
-    strings, floats, ints = values[:0], np.empty(0, np.float32), np.empty(0, np.int64)
+def _column(
+    data: bytes, entries: _Entries, key: bytes, kind: int, rows: Array, ones: Array
+) -> RaggedColumn | None:
+    """`rows` and `ones` are shared by all the columns."""
+    starts, length = entries.places + (len(key) + 10), entries.size - (len(key) + 8)
+    octets = np.frombuffer(data, np.uint8)
+    strings, floats, ints, counts = Spans(data, rows[:0], rows[:0]), _NO_FLOATS, _NO_INTS, ones
     if kind == BYTES:
-        counts, strings = np.ones(len(values), np.int64), values
+        strings = Spans(data, starts, entries.ends, load(data, starts, is_cached=True)[0])
+    elif kind == FLOAT and length == 4:
+        floats = unaligned(data, "V4")[starts].view("<f4")
     elif kind == FLOAT:
-        if (values.lengths & 3).any():
+        if ((entries.ends - starts) & 3).any():
             return None
-        counts, floats = packed_floats(values)
-    elif np.frombuffer(values.data, np.uint8).take(values.ends - 1).max() > 127:
+        counts, floats = packed_floats(Spans(data, starts, entries.ends))
+    elif (last_bytes := octets.take(entries.ends - 1)).max() > 127:
         return None
+    elif length == 1:
+        ints = last_bytes.astype(np.int64)
     else:
-        counts, ints = packed_varints(values)
-    return Lists(
-        rows, None, np.full(len(rows), kind, np.uint8), counts, strings, floats, ints, nbytes
-    )
+        heads = load(data, starts, is_cached=True)[0]
+        counts, ints = packed_varints(Spans(data, starts, entries.ends, heads))
+    nbytes = (entries.size * len(rows) or int(entries.sizes.sum())) + 2 * len(rows)
+    kinds = np.full(len(rows), kind, np.uint8)
+    return RaggedColumn(rows, None, kinds, counts, strings, floats, ints, nbytes)

@@ -2,23 +2,31 @@
 
 from typing import Any
 
-from .._container.excerpt import Checksum, Excerpt
-from .._container.framing import FOOTER, HEADER
-from .._container.phrases import counted
+from .._base.phrases import counted
+from .._protocol.record import AnnotatedBytes, ByteNode
 from .._protos.anatomy import Anatomy, Node, Role, Span, preview
-from .text import Json
+from .._records.damage import Cause
+from .._records.excerpt import Excerpt, FieldKind, FrameField
 
 PAGE_BYTES = 1024
-_GAP_NAMES = {
-    "zeroed-bytes": ("zeros", "Zeros stand where a record should start."),
-    "bad-header": ("skipped", "With no length to trust, all up to the next valid header is lost."),
-    "cut-header": ("cut header", f"The file ends inside a header, which takes {HEADER} bytes."),
+_DAMAGE_NOTES = {
+    Cause.ZEROED_BYTES: ("zeros", "Zeros stand where a record should start."),
+    Cause.BAD_HEADER: (
+        "skipped",
+        "With no length to trust, all up to the next valid header is lost.",
+    ),
+    Cause.CUT_HEADER: ("cut header", "The file ends inside a record's header."),
 }
+# Of bytes that cannot be taken apart, so the tree has nothing else to show.
 _FAULT_NOTES = {
-    "cut-stream": "The file ends here, before its compressed stream does.",
-    "corrupt-stream": "Unpacking fails here. The fault itself may lie earlier.",
-    "stream-checksum": "The checksum of the compressed stream does not match its content.",
-    "trailing-bytes": "These bytes follow the end of the compressed stream.",
+    Cause.CUT_STREAM: "The file ends here, before its compressed stream does.",
+    Cause.CORRUPT_STREAM: "Unpacking fails here. The fault itself may lie earlier.",
+    Cause.STREAM_CHECKSUM: "The checksum of the compressed stream does not match its content.",
+    Cause.TRAILING_BYTES: "These bytes follow the end of the compressed stream.",
+    Cause.BAD_CHUNK: "This chunk of records fails its hash, or cannot be unpacked.",
+    Cause.MISSING_INDEX: "The file should end in a footer that lists its chunks.",
+    Cause.OVERSIZED_RECORD: "This chunk is over the size limit, so it is not unpacked.",
+    Cause.STRAY_FILE: "No record starts in this file.",
 }
 
 
@@ -28,12 +36,11 @@ class BytePages:
     def __init__(self, excerpt: Excerpt, kind: str, descriptor: Any, is_message: bool) -> None:
         self.excerpt = excerpt
         self._kind = kind
-        self._length = int.from_bytes(excerpt.header[:8], "little")
         self._anatomy = None
         if excerpt.payload is not None and is_message:
-            self._anatomy = Anatomy(excerpt.payload, self._length, descriptor)
+            self._anatomy = Anatomy(excerpt.payload, excerpt.payload_size, descriptor)
 
-    def page(self, number: int, seconds: float) -> Json:
+    def page(self, number: int, seconds: float) -> AnnotatedBytes:
         """Every position in the reply is an offset in the file."""
         excerpt = self.excerpt
         pages = max(1, -(-(excerpt.stop - excerpt.start) // PAGE_BYTES))
@@ -41,8 +48,7 @@ class BytePages:
         start = excerpt.start + number * PAGE_BYTES
         data = excerpt.read(start, min(PAGE_BYTES, excerpt.stop - start))
         shown = range(start, start + len(data))
-        nodes = self._packed_nodes() if excerpt.is_packed else self._frame_nodes(shown, seconds)
-        checksums = {"length": excerpt.length_checksum, "payload": excerpt.payload_checksum}
+        nodes = [node for field in excerpt.fields for node in self._nodes(field, shown, seconds)]
         return {
             "page": number,
             "pages": pages,
@@ -50,49 +56,36 @@ class BytePages:
             "first": excerpt.start,
             "start": start,
             "data": data,
-            "nodes": [node._asdict() for node in nodes],
+            "nodes": [
+                ByteNode(
+                    depth=node.depth,
+                    start=node.start,
+                    end=node.end,
+                    name=node.name,
+                    text=node.text,
+                    spans=node.spans,
+                )
+                for node in nodes
+            ],
             "checksums": [
-                {"of": name, "stored": _hex(found.stored), "computed": _hex(found.computed)}
-                for name, found in checksums.items()
-                if found
+                {"of": found.of, "stored": _hex(found.stored), "computed": _hex(found.computed)}
+                for field in excerpt.fields
+                if (found := field.checksum)
             ],
         }
 
-    def _packed_nodes(self) -> list[Node]:
-        start, offset, stop = self.excerpt.start, self.excerpt.offset, self.excerpt.stop
-        damage = self.excerpt.damage
-        note = _FAULT_NOTES[damage.cause] if damage else "No record starts in this file."
-        name = damage.cause.replace("-", " ") if damage else "not a TFRecord"
-        before = _leaf("compressed", start, offset, "other", "The stored bytes before the fault.")
-        return [before] * (start < offset) + [_leaf(name, offset, stop, "damage", note, note)]
-
-    def _frame_nodes(self, shown: range, seconds: float) -> list[Node]:
-        excerpt = self.excerpt
-        offset, stop, of_length = excerpt.offset, excerpt.stop, excerpt.length_checksum
-        cause = excerpt.damage.cause if excerpt.damage else "bad-header"
-        if not excerpt.header:
-            return [_leaf("end of file", offset, offset, "damage", "", "no bytes are here")]
-        if not of_length or cause == "zeroed-bytes":
-            name, note = _GAP_NAMES[cause if of_length else "cut-header"]
-            return [_leaf(name, offset, stop, "damage", note)]
-        body = offset + HEADER
-        note = f"The payload's length, {self._length:,}, as a little-endian uint64."
-        nodes = [
-            _leaf("length", offset, offset + 8, "length", note, f"{self._length:,}"),
-            _checksum_node("length", offset + 8, of_length),
-        ]
-        if of_length.stored != of_length.computed:
-            name, note = _GAP_NAMES["bad-header"]
-            return nodes + [_leaf(name, body, stop, "damage", note)] * (stop > body)
-        end = body + self._length
-        nodes += self._payload_nodes(body, min(end, stop), shown, seconds)
-        if excerpt.payload_checksum:
-            return [*nodes, _checksum_node("payload", end, excerpt.payload_checksum)]
-        if (lacking := end + FOOTER - stop) > 0:
-            text = f"The record lacks {counted(lacking, 'byte')}"
-            return [*nodes, _leaf("cut", min(end, stop), stop, "damage", f"{text}.", text)]
-        note = "The record is over the size limit, so this is not checked."
-        return [*nodes, _leaf("payload checksum", end, stop, "checksum", note, "not checked")]
+    def _nodes(self, field: FrameField, shown: range, seconds: float) -> list[Node]:
+        name, start, end, note = field.name, field.start, field.end, field.description
+        match field.kind:
+            case FieldKind.PAYLOAD:
+                return self._payload_nodes(start, end, shown, seconds)
+            case FieldKind.CHECKSUM:
+                return [_checksum_node(field)]
+            case FieldKind.LENGTH:
+                return [_leaf(name, start, end, "length", note, f"{field.number:,}")]
+        if field.cause:
+            return [_damage_node(field, field.cause)]
+        return [_leaf(name, start, end, "other", note)]
 
     def _payload_nodes(self, body: int, end: int, shown: range, seconds: float) -> list[Node]:
         payload = self.excerpt.payload
@@ -112,12 +105,29 @@ def _leaf(name: str, start: int, end: int, role: Role, note: str, text: str = ""
     return Node(0, start, end, name, text, [Span(start, end, role, note)])
 
 
-def _checksum_node(of: str, start: int, checksum: Checksum) -> Node:
-    is_right = checksum.stored == checksum.computed
-    verdict = "It matches." if is_right else f"These bytes give {_hex(checksum.computed)} instead."
-    note = f"The masked CRC-32C of the {of}, little-endian. {verdict}"
-    role: Role = "checksum" if is_right else "damage"
-    return _leaf(f"{of} checksum", start, start + FOOTER, role, note, _hex(checksum.stored))
+def _damage_node(field: FrameField, cause: Cause) -> Node:
+    if cause is Cause.EMPTY_FILE:
+        name, note, text = "end of file", "", "no bytes are here"
+    elif cause is Cause.CUT_RECORD:
+        text = f"The record lacks {counted(field.number, 'byte')}"
+        name, note = "cut", f"{text}."
+    elif cause in _DAMAGE_NOTES:
+        (name, note), text = _DAMAGE_NOTES[cause], ""
+    else:
+        name = "not a TFRecord" if cause is Cause.STRAY_FILE else cause.replace("-", " ")
+        note = text = _FAULT_NOTES[cause]
+    return _leaf(name, field.start, field.end, "damage", note, text)
+
+
+def _checksum_node(field: FrameField) -> Node:
+    name, start, end, checksum = field.name, field.start, field.end, field.checksum
+    if not checksum:
+        note = "The record is over the size limit, so this is not checked."
+        return _leaf(name, start, end, "checksum", note, "not checked")
+    verdict = f"These bytes give {_hex(checksum.computed)} instead."
+    note = f"{field.description} {'It matches.' if checksum.matches else verdict}"
+    role: Role = "checksum" if checksum.matches else "damage"
+    return _leaf(name, start, end, role, note, _hex(checksum.stored))
 
 
 def _hex(checksum: int) -> str:

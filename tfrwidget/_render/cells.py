@@ -1,29 +1,35 @@
 """A value in one cell of the table."""
 
+import math
+
 import numpy as np
 
-from .._container import limits
-from .._container.errors import TFRecordError
-from .._container.framing import Array
-from .._container.phrases import byte_size, counted
-from .._meaning.kinds import video
-from .._meaning.regions import is_per_object
-from .._meaning.schema import Schema
-from .._meaning.value import Value
+from .._base import limits
+from .._base.arrays import Array
+from .._base.errors import TFRecordError
+from .._base.phrases import byte_size, counted
+from .._protocol.cells import Cell, Vacancy
 from .._protos.parsed import Key, Parsed
+from .._schema.feature_type import REST, Kind, Role
+from .._schema.kinds import video
+from .._schema.regions import is_per_object
+from .._schema.schema import Schema
+from .._schema.value import Value
 from .outline import summary
-from .pictures import thumbnail
-from .planes import drawable, has_plane_items, rectangular
-from .text import Json, hex_preview, number, scalar
+from .pictures import point_thumbnail, thumbnail
+from .planes import drawable, has_plane_items, is_point_cloud, rectangular
+from .text import hex_preview, number, scalar
+from .tokens import tokens_cell
 
 _LISTED = 4
-_INTS_LISTED = 8
+FEW_NUMBERS = 8
+"""So many are read more easily than they are drawn."""
 _SPARK_POINTS = 64
 _TEXT = 160
 FEW_SERIES = 12
 
 
-def cell(schema: Schema, key: Key, record: Parsed, side: int) -> Json:
+def cell(schema: Schema, key: Key, record: Parsed, side: int) -> Cell:
     """`side` is the size of thumbnails."""
     if key not in record:
         return {"type": "absent"}
@@ -37,44 +43,71 @@ def cell(schema: Schema, key: Key, record: Parsed, side: int) -> Json:
         return {"type": "error", "text": str(error)}
 
 
-def value_cell(schema: Schema | None, value: Value, side: int) -> Json:
-    reading = value.reading
-    if hollow := _hollow(value):
-        return {"type": hollow}
-    count = {"count": len(value.items)} if value.is_bytes and value.has_many_items else {}
-    if reading.kind in ("text", "json"):
+def value_cell(schema: Schema | None, value: Value, side: int) -> Cell:
+    if vacancy := _vacancy(value):
+        return {"type": vacancy}
+    drawn = _filled_cell(schema, value, side)
+    if value.is_bytes and value.has_many_items:
+        drawn.setdefault("count", len(value.items))
+    return drawn
+
+
+def _filled_cell(schema: Schema | None, value: Value, side: int) -> Cell:
+    feature_type = value.feature_type
+    if feature_type.kind in (Kind.TEXT, Kind.JSON):
         text = ", ".join(scalar(item, _TEXT) for item in value.items[:12])
-        return {"type": "text", "text": scalar(text, _TEXT), **count}
-    if (reading.kind == "video" and video.can_decode()) or has_plane_items(value):
-        return {"type": "picture", **thumbnail(value, side, schema), **count}
-    if reading.kind in ("video", "pickle", "example", "protobuf"):
+        return {"type": "text", "text": scalar(text, _TEXT)}
+    is_plane = has_plane_items(value) and not is_small_or_points(value)
+    if is_plane or (feature_type.kind == Kind.VIDEO and video.can_decode()):
+        return thumbnail(value, side, schema)
+    if feature_type.kind in (Kind.VIDEO, Kind.PICKLE, Kind.EXAMPLE, Kind.PROTOBUF):
         size = byte_size(sum(map(len, value.items)))
-        text = summary(value.items[0], reading.kind) or f"{reading.format}, {size}"
-        return {"type": "code", "text": text, **count}
-    if reading.kind == "bytes" and len(value.items) < _LISTED:
-        return {"type": "code", "text": hex_preview(value.items[0]), **count}
-    if reading.kind == "audio":
-        return {"type": "spark", "series": [_spark(value.item(0)[:, 0])], **count}
+        text = summary(value.items[0], feature_type.kind) or f"{feature_type.format}, {size}"
+        return {"type": "code", "text": text}
+    if feature_type.kind == Kind.BYTES and len(value.items) < _LISTED:
+        return {"type": "code", "text": hex_preview(value.items[0])}
+    if feature_type.kind == Kind.AUDIO:
+        return {"type": "spark", "series": [_spark(value.item(0)[:, 0])]}
     decoded = value.decoded
     if isinstance(decoded, np.generic | np.ndarray) and not decoded.ndim:
         return _scalar_cell(value, decoded[()])
     array, padding = rectangular(value)
+    is_tokens = feature_type.role == Role.TOKENS and array.dtype.kind in "iu"
+    if is_tokens and (running := tokens_cell(value)):
+        return running
     # Objects have no order, so a line through their values would mean nothing.
     is_listed = array.ndim == 1 and schema is not None and is_per_object(schema, value)
     return _array_cell(value, array, padding, side, is_listed)
 
 
-def _hollow(value: Value) -> str:
+def is_small(value: Value) -> bool:
+    """Whether the value is a few plain numbers. It must decode to an array."""
+    shape = value.shape
+    return not value.feature_type.role and REST not in shape and math.prod(shape) <= FEW_NUMBERS
+
+
+def is_small_or_points(value: Value) -> bool:
+    """Whether a value that could be drawn as a picture is better shown in another way."""
+    is_array = value.feature_type.kind != Kind.IMAGE and not value.has_many_items
+    return is_array and (is_small(value) or is_point_cloud(value))
+
+
+def text_of(cell: Cell) -> str:
+    """Nothing for a cell that is drawn or vacant."""
+    return str(cell.get("text", ""))
+
+
+def _vacancy(value: Value) -> Vacancy | None:
     if not value.steps:
         return "empty"
     if (first := value.steps[0]) is not None and len(first):
-        return "blank" if value.is_bytes and value.items == [b""] else ""
+        return "blank" if value.is_bytes and value.items == [b""] else None
     kinded = [values for values in value.steps if values is not None]
-    return "kindless" if not kinded else "" if any(map(len, kinded)) else "empty"
+    return "kindless" if not kinded else None if any(map(len, kinded)) else "empty"
 
 
-def _scalar_cell(value: Value, item: object) -> Json:
-    names = value.reading.names
+def _scalar_cell(value: Value, item: object) -> Cell:
+    names = value.feature_type.names
     if names and isinstance(item, np.integer) and (name := names.name(int(item))) is not None:
         return {"type": "text", "text": scalar(name), "note": number(item)}
     return {"type": "text" if isinstance(item, str | bytes) else "number", "text": scalar(item)}
@@ -82,45 +115,41 @@ def _scalar_cell(value: Value, item: object) -> Json:
 
 def _array_cell(
     value: Value, array: Array, padding: Array | None, side: int, is_listed: bool
-) -> Json:
-    reading, count = value.reading, len(array)
+) -> Cell:
+    feature_type, count = value.feature_type, len(array)
     if not array.size:
         return {"type": "empty"}
-    if reading.role == "one-hot" and np.count_nonzero(array) == 1:
+    if feature_type.role == Role.ONE_HOT and np.count_nonzero(array) == 1:
         hot = int(np.flatnonzero(array)[0])
-        name = (reading.names and reading.names.name(hot)) or f"class {hot}"
+        name = (feature_type.names and feature_type.names.name(hot)) or f"class {hot}"
         return {"type": "text", "text": scalar(name), "note": f"of {array.size:,}"}
-    is_words = array.dtype.kind not in "biufc" or reading.role in ("tokens", "class")
-    most = _LISTED if array.dtype.kind == "f" or array.ndim > 1 else _INTS_LISTED
+    is_words = array.dtype.kind not in "biufc" or feature_type.role in (Role.TOKENS, Role.CLASS)
     is_uneven = padding is not None and isinstance(value.decoded, list)
     stored = array[~padding] if padding is not None and (is_words or is_uneven) else array
-    if is_words or is_listed or stored.size <= most:
+    if is_words or is_listed or stored.size <= FEW_NUMBERS:
         real = stored.ravel()[:32]
-        names = reading.names if array.dtype.kind in "iu" else None
+        names = feature_type.names if array.dtype.kind in "iu" else None
         texts = [(names and names.name(int(item))) or scalar(item, 40) for item in real]
-        joint = (
-            ", "
-            if reading.role != "tokens"
-            else ""
-            if names and max(map(len, texts), default=0) < 2
-            else " "
-        )
-        kind = "text" if names or array.dtype == object else "numbers"
-        return {"type": kind, "text": scalar(joint.join(texts), _TEXT), "count": count}
+        joint = " " if feature_type.role == Role.TOKENS else ", "
+        text, is_text = scalar(joint.join(texts), _TEXT), names or array.dtype == object
+        return {"type": "text" if is_text else "numbers", "text": text, "count": count}
     array = drawable(array)
+    if is_point_cloud(value):
+        real = array if padding is None else array[~padding.all(axis=1)]
+        return {**point_thumbnail(real, side), "count": count}
     if array.ndim == 1 or array.size == count:
         return {"type": "spark", "series": [_spark(array.ravel(), padding)], "count": count}
     if (
         array.ndim == 2
         and array.shape[1] <= FEW_SERIES
-        and (reading.timed or count > 2 * array.shape[1])
+        and (feature_type.timed or count > 2 * array.shape[1])
     ):
-        if reading.role == "boxes":
+        if feature_type.role == Role.BOXES:
             return {"type": "code", "text": counted(count, "box", "boxes")}
         pads = [None] * array.shape[1] if padding is None else padding.T
         series = [_spark(column, pad) for column, pad in zip(array.T, pads, strict=True)]
         return {"type": "spark", "series": series, "count": count}
-    return {"type": "picture", **thumbnail(value, side)}
+    return thumbnail(value, side)
 
 
 def _spark(values: Array, padding: Array | None = None) -> list[int]:

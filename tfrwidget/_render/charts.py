@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from .._container.phrases import byte_size, counted
-from .._meaning.reading import Reading
-from .._profile.expression import quoted
-from .._profile.numbers import Numbers, grid
-from .._profile.statistics import FeatureStatistics, Sizes, Statistics
+from .._base.phrases import byte_size, counted, when
+from .._protocol.statistics import Chart, ChartBar, Section
 from .._protos.batch import KIND_NAMES
 from .._protos.parsed import Key
 from .._protos.wire import is_text
-from .text import Json, hex_preview, number, percent, rounded, scalar
+from .._query.expression import quoted
+from .._schema.feature_type import FeatureType, Kind
+from .._stats.numbers import Numbers
+from .._stats.statistics import FeatureStatistics, Sizes, Statistics
+from .text import hex_preview, number, percent, rounded, rounded_apart, scalar
 
 _HEADER_BARS = 20
 FULL_BARS = 48
@@ -21,14 +20,14 @@ _TOP = 10
 
 
 def number_chart(
-    numbers: Numbers, subject: str, bars: int, reading: Reading | None = None
-) -> Json | None:
+    numbers: Numbers, subject: str, bars: int, feature_type: FeatureType | None = None
+) -> Chart | None:
     """`subject` is the term that a click filters on; with none, the chart is only to look at."""
     if not (histogram := numbers.histogram):
         return None
     if numbers.is_exact and len(numbers.values) <= (bars if numbers.is_whole else 4):
-        names = reading.names if reading and numbers.is_whole else None
-        found = [
+        names = feature_type.names if feature_type and numbers.is_whole else None
+        found: list[ChartBar] = [
             {
                 "count": count,
                 "label": (names and names.name(int(v))) or number(v),
@@ -36,51 +35,68 @@ def number_chart(
             }
             for v, count in zip(numbers.values, numbers.counts.tolist(), strict=True)
         ]
-        return {"subject": subject, "bars": found, "ends": [found[0]["label"], found[-1]["label"]]}
-    exponent, _, _ = grid(float(numbers.min), float(numbers.max), whole=numbers.is_whole, bins=bars)
-    exponent = max(exponent, histogram.exponent)
-    first = histogram.first >> exponent - histogram.exponent
-    counts = histogram.on_grid(exponent, first, 0).tolist()
-    with np.errstate(over="ignore"):
-        edges = np.ldexp(float(first) + np.arange(len(counts) + 1), exponent).tolist()
+        ends = found[0]["label"], found[-1]["label"]
+        exact: Chart = {"subject": subject, "bars": found, "ends": ends}
+        if len(found) == 1 and not numbers.nan and not numbers.infinite:
+            exact["constant"] = ends[0]
+        return exact
+    histogram = histogram.coarsened(bars)
+    counts, edges = histogram.counts.tolist(), histogram.edges.tolist()
     texts = [str(int(edge)) if edge % 1 == 0 and abs(edge) < 1e19 else repr(edge) for edge in edges]
+    labels = rounded_apart(edges)
     found = [
         {
             "count": count,
-            "label": f"{rounded(edges[at])} to {rounded(edges[at + 1])}",
+            "label": f"{labels[at]} to {labels[at + 1]}",
             "from": texts[at],
             "to": texts[at + 1],
         }
         for at, count in enumerate(counts)
     ]
-    return {"subject": subject, "bars": found, "ends": [rounded(numbers.min), rounded(numbers.max)]}
+    low, high = rounded_apart([numbers.min, numbers.max])
+    return {"subject": subject, "bars": found, "ends": (low, high)}
 
 
-def _text_chart(found: FeatureStatistics, subject: str, bars: int) -> Json | None:
+def _text_chart(found: FeatureStatistics, subject: str, bars: int) -> Chart | None:
     top = found.texts.top(bars)
     if not top or (top[0][1] == 1 and len(top) > 4) or not all(is_text(text) for text, _ in top):
         return None
-    listed = [
+    listed: list[ChartBar] = [
         {"count": n, "label": scalar(text, 60), "equals": repr(text.decode())} for text, n in top
     ]
-    more = len(found.texts.counts) > bars or not found.texts.is_exact
-    return {"subject": subject, "bars": listed, "ends": [listed[0]["label"], "…" if more else ""]}
+    # Long texts are not counted by their value, so the bars may leave some out.
+    is_whole = sum(count for _, count in top) == found.byte_lengths.numbers.count
+    first = listed[0]["label"]
+    drawn: Chart = {"subject": subject, "bars": listed, "ends": (first, when(not is_whole, "…"))}
+    if len(top) == 1 and is_whole:
+        drawn["constant"] = first
+    return drawn if len(top) > 1 or is_whole else None
+
+
+def _size_chart(sizes: Numbers, subject: str, bars: int, unit: str) -> Chart | None:
+    drawn = number_chart(sizes, subject, bars)
+    if drawn and "constant" in drawn:
+        drawn["constant"] = counted(int(sizes.min), unit)
+    return drawn
 
 
 def chart(
-    key: Key, found: FeatureStatistics, reading: Reading, bars: int = _HEADER_BARS
-) -> Json | None:
+    key: Key, found: FeatureStatistics, feature_type: FeatureType, bars: int = _HEADER_BARS
+) -> Chart | None:
     """Of the values where they say something; else of the counts, or of the byte lengths."""
     name = quoted(key.name)
     if found.numbers.count:
-        return number_chart(found.numbers, name, bars, reading)
-    if reading.kind == "text" and (texts := _text_chart(found, name, bars)):
+        drawn = number_chart(found.numbers, name, bars, feature_type)
+        if drawn and found.byte_lengths.numbers.count:  # Some records hold bytes instead.
+            drawn.pop("constant", None)
+        return drawn
+    if feature_type.kind == Kind.TEXT and (texts := _text_chart(found, name, bars)):
         return texts
     lengths = (found.steps if key.is_list else found.lengths).numbers
     is_single = not key.is_list and lengths.max is not None and lengths.max <= 1
     if is_single and found.byte_lengths.numbers.count:
-        return number_chart(found.byte_lengths.numbers, f"nbytes({name})", bars)
-    return number_chart(lengths, f"len({name})", bars)
+        return _size_chart(found.byte_lengths.numbers, f"nbytes({name})", bars, "byte")
+    return _size_chart(lengths, f"len({name})", bars, "step" if key.is_list else "value")
 
 
 def _shares(
@@ -92,7 +108,7 @@ def _shares(
     ]
 
 
-def _sizes_section(title: str, sizes: Sizes) -> Json:
+def _sizes_section(title: str, sizes: Sizes) -> Section:
     numbers = sizes.numbers
     if numbers.is_exact and len(numbers.values) <= 6:
         return {
@@ -113,7 +129,7 @@ def numbers_rows(numbers: Numbers) -> list[list[str]]:
     return rows + _shares([(name, count) for name, count in odd.items() if count], total)
 
 
-def sections(key: Key, statistics: Statistics, reading: Reading) -> list[Json]:
+def sections(key: Key, statistics: Statistics, feature_type: FeatureType) -> list[Section]:
     """Of the values as they are stored."""
     found, records = statistics.features[key], statistics.records
     presence = {
@@ -123,7 +139,7 @@ def sections(key: Key, statistics: Statistics, reading: Reading) -> list[Json]:
         "empty": int(found.empty),
     }
     size = ["size", byte_size(found.nbytes), percent(found.nbytes, statistics.nbytes)]
-    listed = [
+    listed: list[Section] = [
         {
             "title": "Records",
             "rows": [*_shares([p for p in presence.items() if p[1]], records), size],
@@ -132,7 +148,7 @@ def sections(key: Key, statistics: Statistics, reading: Reading) -> list[Json]:
     if len(kinds := found.kinds.counts()) > 1:
         named = [(KIND_NAMES[kind], count) for kind, count in kinds.items()]
         listed.append({"title": "Kinds", "rows": _shares(named, sum(kinds.values()))})
-    is_scalar = not key.is_list and set(found.lengths.variants.forms) == {1}
+    is_scalar = not key.is_list and set(found.lengths.groups.forms) == {1}
     each = "Values a step" if key.is_list else "Values a record"
     for title, sizes in (
         ("Steps", found.steps),
@@ -154,11 +170,11 @@ def sections(key: Key, statistics: Statistics, reading: Reading) -> list[Json]:
                 else []
             )
         listed.append({"title": "Formats", "rows": rows})
-    return listed + _commonest(found, reading)
+    return listed + _commonest(found, feature_type)
 
 
-def _commonest(found: FeatureStatistics, reading: Reading) -> list[Json]:
-    names = reading.names if found.numbers.is_whole else None
+def _commonest(found: FeatureStatistics, feature_type: FeatureType) -> list[Section]:
+    names = feature_type.names if found.numbers.is_whole else None
     top = [
         (
             f"{scalar(name, 40)} ({v})" if names and (name := names.name(int(v))) else number(v),

@@ -1,17 +1,16 @@
 """The order in which columns are shown."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from .._meaning.schema import Schema
-from .._protos.event import EVENT_TYPE
-from .._protos.parsed import Key
+from .._protos.parsed import Key, PayloadType
+from .._schema.feature_type import Kind, Role
+from .._schema.schema import Schema
 
 _FIRST_ROWS = 6
 _EVENT_ORDER = ("step", "tag", "value")
-_ROLE_ORDER = ("picture", "waveform", "mask", "class")
+_ROLE_ORDER = (Role.PICTURE, Role.WAVEFORM, Role.MASK, Role.CLASS)
 
 
 def in_display_order(schema: Schema, keys: Iterable[Key]) -> list[Key]:
@@ -21,22 +20,23 @@ def in_display_order(schema: Schema, keys: Iterable[Key]) -> list[Key]:
     """
     named = {found.boxes.text for found in schema.annotations.values() if found.boxes}
 
-    held = Counter(key for record in schema.sample.records for key in record.keys())  # noqa: SIM118
-    first_rows = schema.sample.records[:_FIRST_ROWS]
+    held, first_rows = schema.sample.holder_counts, schema.sample.records[:_FIRST_ROWS]
 
     def role_of(key: Key) -> str:
         if not schema.knows(key):
             return ""
-        reading = schema.reading(key)
-        return "picture" if reading.kind == "video" else "class" if key in named else reading.role
+        feature_type = schema.reading(key)
+        if feature_type.kind == Kind.VIDEO:
+            return Role.PICTURE
+        return Role.CLASS if key in named else feature_type.role
 
     def rank(key: Key) -> tuple[bool, int, bool, bool, list[Any]]:
-        is_event = schema.sample.type == EVENT_TYPE
+        is_event = schema.sample.type == PayloadType.EVENT
         order, what = (_EVENT_ORDER, key.name) if is_event else (_ROLE_ORDER, role_of(key))
         pieces = re.split(r"([0-9]{1,18})", key.name.lower())
         natural = [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
         shown = sum(key in record for record in first_rows)
-        is_rare = 2 * held[key] < len(schema.sample.records) and shown < _FIRST_ROWS
+        is_rare = 2 * held.get(key, 0) < len(schema.sample.records) and shown < _FIRST_ROWS
         is_unseen = not is_event and not shown
         place = order.index(what) if what in order else len(order)
         return is_unseen, place, is_rare, key.is_list, natural

@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._container import limits
-from .._container.errors import TFRecordError
-from .._container.phrases import byte_size, counted, shortened
-from .._meaning.kinds import recognise
-from .._meaning.kinds.pickled import opcodes
-from .._meaning.kinds.text import load_json
+from .._base import limits
+from .._base.errors import TFRecordError
+from .._base.phrases import byte_size, counted, shortened
+from .._protocol.previews import TreeLevel, TreeNode
 from .._protos import wire
 from .._protos.example import parse_example
 from .._protos.other import enum_name, field_items
 from .._protos.parsed import Parsed, Values, kind_of
-from .text import Json, hex_preview, number, scalar
+from .._schema.feature_type import Kind
+from .._schema.kinds import recognise
+from .._schema.kinds.pickled import opcodes
+from .._schema.kinds.text import load_json
+from .text import hex_preview, number, scalar
 
 _PAGE = 100
 _OPENED_AT_FIRST = 60
@@ -33,12 +35,12 @@ class Node(NamedTuple):
 
 
 def bytes_node(label: str, data: bytes, kind: str) -> Node:
-    if kind == "json":
+    if kind == Kind.JSON:
         return _json_node(label, load_json(data))
-    if kind == "pickle":
+    if kind == Kind.PICKLE:
         text = f"pickle, {byte_size(len(data))}: its opcodes, not loaded"
         return Node(label, text, lambda: _pickle_nodes(data))
-    if kind == "example":
+    if kind == Kind.EXAMPLE:
         if not (parsed := parse_example(data)):
             raise TFRecordError("not an Example")
         return Node(label, parsed.type, lambda: _example_nodes(parsed))
@@ -47,7 +49,9 @@ def bytes_node(label: str, data: bytes, kind: str) -> Node:
 
 def summary(data: bytes, kind: str) -> str:
     """The first fields of a message, on one line."""
-    children = bytes_node("", data, kind).children if kind in ("example", "protobuf") else None
+    children = (
+        bytes_node("", data, kind).children if kind in (Kind.EXAMPLE, Kind.PROTOBUF) else None
+    )
     fields = islice(children() if children else (), 6)
     return shortened(
         "  ".join(f"{n.label}: {'{…}' if n.children else n.text}" for n in fields), 160
@@ -109,9 +113,9 @@ def _content_node(label: str, data: bytes) -> Node:
     kind, header = recognise(data) or (None, None)
     if not kind or not header:
         return Node(label, f"{byte_size(len(data))}: {hex_preview(data, 24)}")
-    if kind.name in ("text", "json"):
+    if kind.name in (Kind.TEXT, Kind.JSON):
         return Node(label, f'"{scalar(data, _TEXT)}"')
-    if kind.name in ("example", "protobuf", "pickle"):
+    if kind.name in (Kind.EXAMPLE, Kind.PROTOBUF, Kind.PICKLE):
         return bytes_node(label, data, kind.name)
     return Node(
         label, f"{header.format} {header.dtype}{list(header.shape or ())}, {byte_size(len(data))}"
@@ -155,7 +159,7 @@ def message_nodes(message: Any) -> Iterator[Node]:
                 yield Node(field.name, number(np.float32(item) if field.cpp_type == 6 else item))
 
 
-def level(roots: Callable[[], Iterator[Node]], path: Sequence[int], start: int) -> Json:
+def level(roots: Callable[[], Iterator[Node]], path: Sequence[int], start: int) -> TreeLevel:
     """A page of the children at `path`, with as many deeper levels as fit a first look."""
     if len(path) > limits.PROTOBUF_DEPTH:
         raise TFRecordError(f"nesting is shown to a depth of {limits.PROTOBUF_DEPTH}")
@@ -164,12 +168,12 @@ def level(roots: Callable[[], Iterator[Node]], path: Sequence[int], start: int) 
         roots = node.children if node and node.children else lambda: iter(())
     room = [_OPENED_AT_FIRST]
 
-    def page(nodes: Iterator[Node], first: int, depth: int) -> Json:
+    def page(nodes: Iterator[Node], first: int, depth: int) -> TreeLevel:
         listed = list(islice(nodes, first, first + _PAGE + 1))
         room[0] -= len(listed)
         described = []
         for node in listed[:_PAGE]:
-            entry: Json = {
+            entry: TreeNode = {
                 "label": scalar(node.label),
                 "text": node.text,
                 "opens": bool(node.children),

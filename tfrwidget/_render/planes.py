@@ -6,13 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from .._container import limits
-from .._container.errors import TFRecordError
-from .._container.framing import Array
-from .._meaning.conventions.padding import padding_of
-from .._meaning.value import Value
+from .._base import limits
+from .._base.arrays import Array
+from .._base.errors import TFRecordError
+from .._schema.conventions.padding import padding_of
+from .._schema.feature_type import Kind, Role
+from .._schema.sample import words
+from .._schema.value import Value
 
 _MOST_CHANNELS = 16
+_TALLEST_PICTURE = 6
+_WIDEST_PICTURE = 24
+_FEWEST_POINTS = 7
+_SIGNAL_WORDS = {"acc", "accel", "acceleration", "accelerometer", "gyro", "gyroscope", "imu"}
+_SIGNAL_WORDS |= {"signal", "signals", "series", "sensor", "sensors", "ecg", "eeg", "waveform"}
+_SIGNAL_WORDS |= {"rgb", "color", "colors", "colour", "colours", "logits", "probabilities"}
 
 
 @dataclass(frozen=True)
@@ -64,12 +72,32 @@ def _flat(row: Any) -> Array:
 
 def has_plane_items(value: Value) -> bool:
     """Whether each bytes value is a picture by itself, and can be decoded alone."""
-    if not value.is_bytes or not value.items or value.reading.kind == "audio":
+    if not value.is_bytes or not value.items or value.feature_type.kind == Kind.AUDIO:
         return False
-    if value.reading.shape is not None:
+    if value.feature_type.shape is not None:
         return np.ndim(value.item(0)) >= 2
-    header = value.header() if value.reading.kind != "image" else None
-    return value.reading.kind == "image" or bool(header and len(header.shape or ()) >= 2)
+    header = value.header() if value.feature_type.kind != Kind.IMAGE else None
+    return value.feature_type.kind == Kind.IMAGE or bool(header and len(header.shape or ()) >= 2)
+
+
+def keeps_aspect(value: Value, plane: Plane) -> bool:
+    """A picture does. A matrix fills its card, as does an array that would be only a sliver."""
+    feature_type, (height, width) = value.feature_type, plane.array.shape[:2]
+    if feature_type.kind in (Kind.IMAGE, Kind.VIDEO):
+        return True
+    is_picture = feature_type.role in (Role.PICTURE, Role.MASK) or plane.array.ndim == 3
+    return is_picture and height <= _TALLEST_PICTURE * width and width <= _WIDEST_PICTURE * height
+
+
+def is_point_cloud(value: Value) -> bool:
+    """Rows of three floats are coordinates, unless they are steps or are named as a signal."""
+    feature_type, shape = value.feature_type, value.shape
+    if len(shape) != 2 or shape[1] not in (2, 3) or feature_type.partner:
+        return False
+    if feature_type.role or feature_type.timed or shape[1] != 3 or shape[0] < _FEWEST_POINTS:
+        return feature_type.role == Role.POINTS
+    is_float = isinstance(value.decoded, np.ndarray) and value.decoded.dtype.kind == "f"
+    return is_float and _SIGNAL_WORDS.isdisjoint(words(value.key.name))
 
 
 def plane_of(value: Value, wanted: Sequence[int] = ()) -> Plane:
@@ -91,10 +119,10 @@ def plane_of(value: Value, wanted: Sequence[int] = ()) -> Plane:
         array, padding = rectangular(value)
     if not array.size:
         raise TFRecordError("there are no values to draw")
-    is_timed = value.reading.timed and not axes
+    is_timed = value.feature_type.timed and not axes
     array = np.atleast_2d(drawable(array))
     padding = None if padding is None else padding.reshape(array.shape)
-    channel_axis = _channel_axis(array.shape, value.reading.kind == "image", is_timed)
+    channel_axis = _channel_axis(array.shape, value.feature_type.kind == Kind.IMAGE, is_timed)
     if channel_axis == -3:
         array, padding = np.moveaxis(array, -3, -1), None
     while array.ndim > (3 if channel_axis else 2):

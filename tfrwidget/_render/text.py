@@ -1,13 +1,11 @@
 """Numbers and strings as they are printed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from .._container.phrases import shortened
-
-Json = dict[str, Any]
-"""A message for the front end; js/src/protocol.ts has the shapes. Bytes travel as buffers."""
+from .._base.phrases import shortened, when
 
 
 def number(value: Any) -> str:
@@ -19,7 +17,18 @@ def rounded(value: Any) -> str:
     """For a statistic, where four digits say enough."""
     if isinstance(value, int | np.integer):
         return f"{value:,}" if abs(int(value)) < 10**9 else str(value)
+    if 1e9 <= abs(value) < 1e15:  # Likely a time or an id, whose first digits are all alike.
+        return f"{value:.0f}"
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else number(f"{value:.4g}")
+
+
+def rounded_apart(values: Sequence[Any]) -> list[str]:
+    """Like `rounded`, with as many more digits as it takes to tell the values apart."""
+    texts, digits = list(map(rounded, values)), 4
+    while len(set(texts)) < len(set(values)) and digits < 17:
+        digits += 1
+        texts = [f"{value:,.{digits}g}" for value in values]
+    return texts
 
 
 def percent(part: float, whole: float) -> str:
@@ -38,4 +47,4 @@ def scalar(value: Any, length: int = 200) -> str:
 
 
 def hex_preview(data: bytes, count: int = 12) -> str:
-    return data[:count].hex(" ") + " …" * (len(data) > count)
+    return data[:count].hex(" ") + when(len(data) > count, " …")

@@ -2,57 +2,56 @@
 
 from typing import Any
 
-from .._container.excerpt import Excerpt, excerpt_at
-from .._container.records import Address
+from .._protocol.record import BytePage, Place
 from .._protos.anatomy import UnfinishedError
-from .._protos.event import EVENT_TYPE
-from .._protos.example import RANKING_TYPE
 from .._protos.messages import message_class
-from .._protos.parsed import EXAMPLE_TYPES
+from .._protos.parsed import EXAMPLE_TYPES, PayloadType
 from .._protos.payload import parse_payload
+from .._records.excerpt import Excerpt
+from .._records.records import Address
 from .._render.anatomy import BytePages
-from .._render.text import Json
-from .protocol import SLICE_SECONDS, Pending, handles
-from .workbench import Workbench
+from .dispatch import SLICE_SECONDS, Pending, handles
+from .state import ViewState
 
 
 @handles("bytes")
 def byte_page(
-    bench: Workbench, page: int, address: list[int] | None = None, place: Json | None = None
-) -> Json:
-    shards, payload, kind = bench.records.shards, None, ""
+    state: ViewState, page: int, address: Address | None = None, place: Place | None = None
+) -> BytePage:
+    """A page of the bytes of a record, or else of those around a place of damage."""
+    shards, payload, kind = state.records.shards, None, ""
     if place:
         shard, offset = shards[place["part"]], place["offset"]
+    elif address is None:
+        raise IndexError("No record is selected.")
     else:
-        stored, parsed = bench.record(Address(*address or ()))
+        stored, parsed = state.record(address)
         shard = next(shard for shard in shards if shard.source.path == stored.path)
         payload, offset, kind = stored.payload, stored.offset, parsed.type
-    # One slot, so that stepping through records does not push the view's other work out.
-    latest: dict[object, BytePages] = bench.kept("bytes", dict)
-    if (key := (shard, offset, bool(place))) not in latest:
-        latest.clear()
-        latest[key] = _pages(bench, excerpt_at(shard, offset, payload), kind)
-    excerpt = latest[key].excerpt
+    key = shard, offset, bool(place)
+    pages = state.kept("bytes", key, lambda: _pages(state, shard.excerpt(offset, payload), kind))
+    excerpt = pages.excerpt
     try:
-        drawn = latest[key].page(page, SLICE_SECONDS)
+        drawn = pages.page(page, SLICE_SECONDS)
     except UnfinishedError as unfinished:
-        raise Pending("Reading fields", unfinished.position / (excerpt.stop - offset)) from None
-    is_unpacked = shard.compression != "none" and not excerpt.is_packed
-    return drawn | {"file": shard.name, "isUnpacked": is_unpacked}
+        raise Pending("Reading fields", unfinished.position / excerpt.payload_size) from None
+    return {**drawn, "file": shard.name, "isUnpacked": excerpt.is_unpacked}
 
 
-def _pages(bench: Workbench, excerpt: Excerpt, kind: str) -> BytePages:
-    declared, checksum = bench.schema.message_class, excerpt.payload_checksum
+def _pages(state: ViewState, excerpt: Excerpt, kind: str) -> BytePages:
+    declared = state.schema.message_class
     if excerpt.payload is None:
         return BytePages(excerpt, "", None, False)
-    if not checksum or checksum.stored != checksum.computed:
+    if not excerpt.is_intact:
         # A damaged payload may parse as anything, so it is read as its neighbours are.
         # With none, it is tried as an Example if it starts like one.
-        kind = bench.schema.sample.type or ("Example" if excerpt.payload[:1] == b"\n" else "")
+        kind = state.schema.sample.type or (
+            PayloadType.EXAMPLE if excerpt.payload[:1] == b"\n" else ""
+        )
     kind = kind or parse_payload(excerpt.payload, declared).type
     descriptor: Any = None
     if declared and kind == declared.DESCRIPTOR.name:
         descriptor = declared.DESCRIPTOR
-    elif kind in (*EXAMPLE_TYPES, RANKING_TYPE, EVENT_TYPE):
+    elif kind in (*EXAMPLE_TYPES, PayloadType.RANKING, PayloadType.EVENT):
         descriptor = message_class(kind).DESCRIPTOR
-    return BytePages(excerpt, kind, descriptor, kind not in ("text", "bytes"))
+    return BytePages(excerpt, kind, descriptor, kind not in (PayloadType.TEXT, PayloadType.BYTES))

@@ -1,160 +1,172 @@
-"""Requests of the Compare tab. js/src/protocol/compare.ts says how a pair is named."""
+"""Requests of the Compare tab."""
 
 import time
-from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from .._checks.comparison.job import Comparing, Divider
-from .._checks.comparison.judgement import Judgement, side_names
-from .._checks.comparison.side import Side
-from .._container.job import run_for
-from .._container.records import Address, RecordSet, unpack
-from .._profile.scan import Scan, unasked_budget
-from .._profile.search import ColumnCache, Search, decoder_for
+from .._analysis.row_lists import Subset
+from .._protocol.compare import (
+    CompareDetail,
+    ComparePhase,
+    CompareRow,
+    CompareRows,
+    CompareState,
+    ExampleRecord,
+    Pair,
+)
+from .._protocol.table import Query
+from .._protocol.view import WorkAction
+from .._protos.parsed import Key
+from .._query.matches import Matches
+from .._records.records import unpack
 from .._render.cards import key_of
-from .._render.comparison.detail import aspect_json, example_places, records_json
-from .._render.comparison.rows import row_json, sharing, verdict
-from .._render.text import Json
-from .protocol import SLICE_SECONDS, Pending, handles
-from .row_lists import scope_parts
-from .table import record_label
-from .workbench import Workbench
+from .._scan.scan import unasked_budget
+from .dispatch import SLICE_SECONDS, Pending, advance, handles
+from .queries import find_scope, subset_for
+from .state import ViewState
+
+if TYPE_CHECKING:
+    from .._compare.result import ComparisonResult
 
 _BARS = 24
 _MOST_ROWS = 100
 _PAIRS_KEPT = 2
+_OTHER, _MATCHES, _REST = "other", "matches", "rest"
+_EVERYTHING: Query = {"scope": "", "filter": "", "sort": None}
 
 
-class _Pair:
-    def __init__(self, bench: Workbench, pair: Json) -> None:
-        self.search: Search | None = None
-        self.ids: list[str] = pair["sides"]
-        self.parts: list[Sequence[int] | None] = []
-        """For each side, its files' places in the view's dataset; None for the other dataset."""
-        sides = [self._side(bench, each, pair) for each in self.ids]
-        sides[0].name, sides[1].name = side_names(sides[0].name, sides[1].name)
-        if "matches" in self.ids:
-            self.search = Search(pair["filter"], sides[0].records, bench.schema, ColumnCache())
-            matching = self.ids.index("matches")
-            divider = Divider(self.search, sides[matching], sides[1 - matching])
-            budget = _budget(bench, sides[0].records, 1)
-            scans = [Scan(sides[0].records, decoder_for(bench.schema), [divider], budget=budget)]
+class _Side(NamedTuple):
+    name: str
+    state: ViewState
+    subset: Subset
+
+
+class _Comparison:
+    """The job that compares one pair of sides, and the rows drawn from its latest result."""
+
+    def __init__(self, state: ViewState, pair: Pair) -> None:
+        from .._compare.result import side_names
+
+        ids, query = pair["sides"], pair["query"] or _EVERYTHING
+        self.sides = [_side(state, each, query) for each in ids]
+        self.is_limited = state.budget is not None
+        self.matches = Matches(query["filter"], state.schema) if _MATCHES in ids else None
+        names = side_names(*(side.name for side in self.sides))
+        left, right = (side.subset.analysis for side in self.sides)
+        scanned = [left, right] if self.matches is None else [left]
+        budgets = [
+            state.budget and max(1, min(state.budget, unasked_budget(each.records)) // len(scanned))
+            for each in scanned
+        ]
+        if self.matches is None:
+            self.job = left.comparison(right, names, budgets)
         else:
-            scans = [
-                Scan(
-                    side.records,
-                    decoder_for(side.schema),
-                    side.accumulators,
-                    budget=_budget(bench, side.records, 2),
-                )
-                for side in sides
-            ]
-        self.job = Comparing(sides, scans)
-        self.is_limited = bench.budget is not None
-
-    def _side(self, bench: Workbench, side: str, pair: Json) -> Side:
-        if side == "other" and bench.other is not None:
-            self.parts.append(None)
-            return Side(bench.other._title, bench.other._records, bench.other._schema)
-        names = {"": bench.dataset._title, "matches": "the matches", "rest": "the rest"}
-        parts = scope_parts(bench, pair["scope"] if side in ("matches", "rest") else side)
-        self.parts.append(parts or range(len(bench.records.parts)))
-        records = bench.records if parts is None else bench.records.narrowed(parts)
-        name = records.parts[0].name if side.startswith("file:") else side.partition(":")[2]
-        return Side(names.get(side, name), records, bench.schema)
+            self.job = left.comparison_of_matches(
+                self.matches, names, ids.index(_MATCHES), budgets[0]
+            )
+        self._drawn: tuple[ComparisonResult | None, dict[Key, CompareRow]] = None, {}
 
     @property
-    def judgement(self) -> Judgement:
+    def result(self) -> "ComparisonResult":
         """The latest, for which a request may have to wait."""
-        if not self.job.judgement:
-            run_for(self.job, SLICE_SECONDS)
-        if not self.job.judgement:
+        if not self.job.result:
+            advance(self.job)
+        if not self.job.result:
             raise Pending("Comparing", self.job.progress)
-        return self.job.judgement
+        return self.job.result
+
+    @property
+    def drawn(self) -> dict[Key, CompareRow]:
+        if self._drawn[0] is not self.job.result:
+            self._drawn = self.job.result, {}
+        return self._drawn[1]
+
+    @property
+    def phase(self) -> ComparePhase:
+        if not self.job.done:
+            return "working"
+        return "complete" if self.job.complete else "paused" if self.job.is_paused else "resting"
 
 
-def _budget(bench: Workbench, records: RecordSet, scans: int) -> int | None:
-    if bench.budget is None:
-        return None
-    return max(1, min(bench.budget, unasked_budget(records)) // scans)
+def _side(state: ViewState, side_id: str, query: Query) -> _Side:
+    if side_id in (_MATCHES, _REST):
+        return _Side(f"the {side_id}", state, subset_for(state, query))
+    if side_id == _OTHER and state.other:
+        return _side(state.other, "", query)
+    name = find_scope(state, side_id)[0]["name"] if side_id else state.analysis.title
+    return _Side(name, state, subset_for(state, {**_EVERYTHING, "scope": side_id}))
 
 
-def _pair_for(bench: Workbench, pair: Json) -> _Pair:
-    """Each holds two samples, so fewer are kept than of other jobs."""
-    pairs: dict[str, _Pair] = bench.kept("pairs", dict)
-    key = repr([sorted(pair.items()), bench.status()["readings"]])
-    pairs[key] = pairs.pop(key) if key in pairs else _Pair(bench, pair)
-    if len(pairs) > _PAIRS_KEPT:
-        del pairs[next(iter(pairs))]
-    return pairs[key]
+def _comparison(state: ViewState, pair: Pair) -> _Comparison:
+    key = repr((pair["sides"], pair["query"]))
+    return state.kept("comparison", key, lambda: _Comparison(state, pair), _PAIRS_KEPT)
 
 
 @handles("compare")
-def compare(bench: Workbench, pair: Json, action: str = "") -> Json:
-    """One slice of the work, and how far it has got. `action` is "stop", "resume" or "all"."""
-    found = _pair_for(bench, pair)
+def compare(state: ViewState, pair: Pair, action: WorkAction | None = None) -> CompareState:
+    """One slice of the work, and how far it has got."""
+    from .._render.comparison.rows import summary
+
+    found = _comparison(state, pair)
     job = found.job
     if action:
-        job.is_paused = action == "stop"
-    if found.is_limited and (action == "all" or bench.budget is None):
+        job.is_paused = action is WorkAction.STOP
+    if found.is_limited and (action is WorkAction.ALL or state.budget is None):
         found.is_limited = False
-        for scan in job.scans:
-            scan.lift_budget()
-    run_for(job, SLICE_SECONDS)
-    if job.complete and found.search and (unknown := found.search.unknown_name()):
+        job.lift_budget()
+    advance(job)
+    if job.complete and found.matches is not None and (unknown := found.matches.unknown_name()):
         raise unknown
-    resting = "complete" if job.complete else "paused" if job.is_paused else "resting"
-    judgement = job.judgement
     return {
-        "state": resting if job.done else "working",
+        "state": found.phase,
         "progress": job.progress,
         "total": sum(scan.records.estimate() for scan in job.scans),
         "isExact": all(scan.records.done for scan in job.scans),
-        "summary": judgement
-        and {
-            "names": judgement.names,
-            "counts": judgement.counts,
-            "verdict": verdict(judgement),
-            "sharing": sharing(judgement),
-        },
+        "summary": summary(job.result) if job.result else None,
     }
 
 
 @handles("compareRows")
-def compare_rows(bench: Workbench, pair: Json, search: str, start: int, count: int) -> Json:
+def compare_rows(state: ViewState, pair: Pair, search: str, start: int, count: int) -> CompareRows:
     """Rows are drawn once, and as many at a time as fit in a slice."""
-    judgement, wanted = _pair_for(bench, pair).judgement, search.strip().lower()
-    rows = [row for row in judgement.rows if wanted in row.name.lower()]
-    page, began = rows[start : start + min(count, _MOST_ROWS)], time.perf_counter()
+    from .._render.comparison.rows import compare_row
+
+    found, wanted = _comparison(state, pair), search.strip().lower()
+    rows = [row for row in found.result.rows if wanted in row.name.lower()]
+    page = rows[start : start + min(count, _MOST_ROWS)]
+    deadline = time.perf_counter() + SLICE_SECONDS
     for done, row in enumerate(page):
-        if time.perf_counter() > began + SLICE_SECONDS:
-            raise Pending("Drawing", done / len(page))
-        row.drawn = row.drawn or row_json(row, _BARS)
-    return {"start": start, "total": len(rows), "rows": [row.drawn for row in page]}
+        if row.key not in found.drawn:
+            found.drawn[row.key] = compare_row(row, _BARS)
+            if time.perf_counter() > deadline:
+                raise Pending("Drawing", done / len(page))
+    return {"start": start, "total": len(rows), "rows": [found.drawn[row.key] for row in page]}
 
 
 @handles("compareDetail")
 def compare_detail(
-    bench: Workbench, pair: Json, column: str, aspect: int | None, turn: int
-) -> Json:
-    found = _pair_for(bench, pair)
-    judgement = found.judgement
-    if not (row := next((row for row in judgement.rows if row.key == key_of(column)), None)):
+    state: ViewState, pair: Pair, column: str, aspect: int | None, turn: int
+) -> CompareDetail:
+    """Each `turn` gives another pair of records."""
+    from .._render.comparison.detail import aspect_detail, example_lines, example_places
+
+    found = _comparison(state, pair)
+    result = found.result
+    if not (row := next((row for row in result.rows if row.key == key_of(column)), None)):
         raise IndexError("Neither side has this feature.")
-    chosen, detail = aspect_json(row, aspect)
-    places, records = example_places(chosen, turn), list[Json | None]()
-    for side, parts, place in zip(judgement.sides, found.parts, places, strict=True):
-        address = None if place is None else unpack(int(side.rows[place]))
-        records.append(address and _whereabouts(bench, side.records, parts, address))
-    lines = records_json(judgement, row, places)
-    return detail | {"name": row.name, "records": records, "lines": lines}
+    chosen, detail = aspect_detail(row, aspect)
+    places = example_places(chosen, turn)
 
+    def example(at: int) -> ExampleRecord | None:
+        if (place := places[at]) is None:
+            return None
+        side = found.sides[at]
+        address = side.subset.outer(unpack(int(result.sides[at].addresses[place])))
+        is_other = side.state is not state
+        return {"label": side.state.label(address), "address": address, "isOther": is_other}
 
-def _whereabouts(
-    bench: Workbench, records: RecordSet, parts: Sequence[int] | None, address: Address
-) -> Json:
-    if parts is not None:
-        address = Address(parts[address.part], address.ordinal)
-        return {"label": record_label(bench, address), "address": address}
-    number = records.number(address)
-    label = f"shard {address.part} · #{address.ordinal:,}" if number is None else f"{number:,}"
-    return {"label": label, "address": None}
+    return {
+        **detail,
+        "name": row.name,
+        "records": (example(0), example(1)),
+        "lines": example_lines(result, row, places),
+    }

@@ -1,100 +1,155 @@
-"""The findings that a view holds: its diagnosis, and the answer to a pasted error or spec."""
+"""Requests of the Problems tab, and the marks on the table's cells."""
 
-from typing import TYPE_CHECKING, Protocol
+from itertools import product
 
-from .._api.dataset import Dataset
-from .._checks.diagnosis import Diagnosis
-from .._checks.problem import SEVERITIES, Problem
-from .._container.job import run_for
-from .._profile.scan import Mergeable, Scan
-from .._profile.search import decoder_for
-from .._profile.statistics import Statistics
+import numpy as np
 
-if TYPE_CHECKING:
-    from .._checks.spec import Spec
+from .._analysis.row_lists import packed
+from .._base.phrases import printable
+from .._faults.finding import Finding, Severity
+from .._protocol.findings import Answer, Diagnosis, FindingCard, Marks, PairSide, RecordPair
+from .._protocol.record import Place
+from .._protos.parsed import Key
+from .._records.records import Address, unpack
+from .._render.cards import column_id, key_of
+from .._render.cells import cell
+from .._scan.scan import each_record
+from .debug_request import DebugRequest
+from .dispatch import SLICE_SECONDS, Pending, advance, handles, wait_for
+from .queries import finding_id
+from .read_as import other_types
+from .state import ViewState
+
+_MOST_LISTED = 300
+_PAIR_SIDE = 160
 
 
-class _Question(Protocol):
-    def needs(self, statistics: Statistics) -> list[Mergeable]: ...
-    def problems(self, statistics: Statistics) -> list[Problem]: ...
+def _columns(state: ViewState, finding: Finding) -> list[str]:
+    names = [] if finding.feature is None else [finding.feature, *finding.also]
+    keys = [Key(name, not state.schema.knows(Key(name))) for name in names]
+    return [column_id(key) for key in keys if state.schema.knows(key)]
 
 
-def _second_pass(dataset: Dataset, needs: list[Mergeable], budget: int | None) -> Scan | None:
-    if not needs:
+def _place(state: ViewState, finding: Finding) -> Place | None:
+    if finding.offset is None:
         return None
-    scan = Scan(dataset._records, decoder_for(dataset._schema), needs, budget=budget)
-    scan.block_bytes = 1 << 20
-    return scan
+    paths = [shard.source.path for shard in state.records.shards]
+    if finding.file is None or finding.file not in paths:
+        return None
+    return {"part": paths.index(finding.file), "offset": finding.offset}
 
 
-def _errors_first(problems: list[Problem]) -> list[Problem]:
-    return sorted(problems, key=lambda problem: SEVERITIES.index(problem.severity))
+def _repair(state: ViewState, finding: Finding) -> str:
+    """`repair` acts on the diagnosis, and knows nothing of a pasted error or a pipeline."""
+    if finding not in state.diagnosis.latest:
+        return ""
+    from .._output.repair.remedies import repair_line
+
+    return repair_line(finding, "view.dataset") or ""
 
 
-class Checkup:
-    """The diagnosis, whose accumulators ride on the view's scan."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._diagnosis = Diagnosis(
-            dataset._records, dataset._schema, dataset._listing, dataset._split_parts
-        )
-        self.accumulators = self._diagnosis.accumulators
-        self.is_final = False
-        self.problems: list[Problem] = []
-        self._state: object = None
-        self._second: list[Scan | None] = []
-
-    def update(self, statistics: Statistics, scan: Scan, seconds: float) -> None:
-        """Take in what the scan has found, and once it is complete work on the second pass."""
-        if scan.complete and not self._second:
-            self._second = [_second_pass(self._dataset, self._diagnosis.needs(statistics), None)]
-        self.is_final = scan.complete and all(
-            run_for(second, seconds) for second in self._second if second
-        )
-        dataset = self._dataset
-        state = scan.count, self.is_final, dataset._schema.revision, scan.records.shelf.damage_count
-        if state != self._state:
-            self.problems = _errors_first(self._diagnosis.problems(statistics, self.is_final))
-            self._state = state
+def finding_cards(state: ViewState, findings: list[Finding]) -> list[FindingCard]:
+    return [_card(state, finding) for finding in findings[:_MOST_LISTED]]
 
 
-class Inquiry:
-    """A spec to check or an error to explain. It is answered afresh when the scan has grown."""
+def _card(state: ViewState, finding: Finding) -> FindingCard:
+    columns, pair = _columns(state, finding), None
+    if columns and finding.usual_address is not None and len(finding.addresses):
+        pair = unpack(int(finding.usual_address)), unpack(int(finding.addresses[0]))
+    return {
+        "id": finding_id(state, finding),
+        "severity": finding.severity,
+        "title": printable(finding.title),
+        "detail": finding.detail,
+        "fix": finding.advice,
+        "snippet": finding.snippet,
+        "repair": _repair(state, finding),
+        "bars": [
+            {"label": bar.label, "amount": bar.amount, "text": bar.text, "tone": bar.tone}
+            for bar in finding.bars
+        ],
+        "columns": columns,
+        "records": len(finding.addresses),
+        "line": finding.line,
+        "place": _place(state, finding),
+        "pair": pair,
+    }
 
-    def __init__(self, dataset: Dataset, given: object, *, is_spec: bool = False) -> None:
-        from .._checks.spec import looks_like_spec, read_spec
 
-        self._dataset = dataset
-        self.text = given if isinstance(given, str) else ""
-        self.spec: Spec | None = read_spec(given) if is_spec or looks_like_spec(self.text) else None
-        self.problems: list[Problem] = []
-        self._covers: int | None = None
-        self._question = self._new_question()
-        self.second_pass: Scan | None = None
+@handles("diagnosis")
+def diagnosis(state: ViewState) -> Diagnosis:
+    job = state.diagnosis
+    if state.scan.complete:
+        advance(job)
+    findings = job.verdict().findings
+    return {
+        "findings": finding_cards(state, findings),
+        "count": len(findings),
+        "covers": state.scan.count,
+        "isFinal": job.is_final,
+        "isWorking": state.scan.complete and not job.is_final,
+    }
 
-    def restart(self, dataset: Dataset) -> None:
-        self._dataset, self._covers, self.problems = dataset, None, []
 
-    def update(self, statistics: Statistics, budget: int | None, seconds: float) -> bool:
-        """Whether the answer is ready."""
-        if self._covers != statistics.records:
-            self._question = self._new_question()
-            needs = self._question.needs(statistics)
-            self.second_pass = _second_pass(self._dataset, needs, budget)
-            self._covers = statistics.records
-        if self.second_pass and not run_for(self.second_pass, seconds):
-            return False
-        found = self._question.problems(statistics)
-        self.problems = found if self.spec is None else _errors_first(found)
-        return True
+@handles("answer")
+def answer_request(state: ViewState, text: str | None = None) -> Answer:
+    """`text` is a new error or spec, or "" for none. Without it, the present one is answered."""
+    profile, request = state.diagnosis.profile, state.debug_request
+    if text is not None and not (text and request and request.text == text):
+        state.debug_request = request = None
+        if text.strip():
+            request = DebugRequest(text)
+            request.answer(state.analysis, profile)  # Refuses a text that is too long.
+            state.debug_request = request
+    if not request:
+        return {"kind": None, "text": "", "findings": [], "covers": 0, "unchecked": []}
+    if not (profile.is_whole or state.scan.done or state.is_paused):
+        profile.pace(SLICE_SECONDS)
+        if not state.scan.done:
+            raise Pending("Scanning", state.scan.progress)
+    wait_for(task := request.answer(state.analysis, state.diagnosis.profile), "Listing records")
+    return {
+        "kind": "error" if request.spec is None else "spec",
+        "text": request.text,
+        "findings": finding_cards(state, task.result.findings),
+        "covers": state.statistics.records,
+        "unchecked": list(task.result.coverage.unchecked),
+    }
 
-    def _new_question(self) -> _Question:
-        dataset = self._dataset
-        if self.spec is not None:
-            from .._checks.spec import SpecCheck
 
-            return SpecCheck(self.spec, dataset._schema, dataset._records)
-        from .._checks.explain import Explanation
+@handles("marks")
+def marks(state: ViewState, addresses: list[Address]) -> Marks:
+    """What is wrong in these records."""
+    schema, request = state.schema, state.debug_request
+    found: dict[tuple[Address, str], tuple[Severity, str]] = {}
+    if request and request.spec is not None:
+        from .._debug.spec import failing_keys
 
-        return Explanation(self.text, dataset._records, dataset._schema, dataset._listing)
+        for address, stored in zip(addresses, each_record(state.records, addresses), strict=True):
+            for key, why in failing_keys(request.spec, schema.parse_to_show(stored)).items():
+                if schema.knows(key):
+                    found.setdefault((address, column_id(key)), (Severity.ERROR, why))
+                else:
+                    found.setdefault((address, ""), (Severity.ERROR, f"{key.name}: {why}"))
+    rows = np.array(list(map(packed, addresses)), np.int64)
+    for finding in state.diagnosis.latest[:_MOST_LISTED]:
+        if finding.severity != Severity.NOTE and len(finding.addresses):
+            at_fault = np.flatnonzero(np.isin(rows, finding.addresses))
+            mark = finding.severity, printable(finding.title)
+            for at, column in product(at_fault, _columns(state, finding) or [""]):
+                found.setdefault((addresses[at], column), mark)
+    return {"marks": [(*where, *mark) for where, mark in found.items()]}
+
+
+@handles("pair")
+def usual_and_odd(state: ViewState, column: str, addresses: list[Address]) -> RecordPair:
+    """One feature of each record. A value that does not fit is drawn in a type that does."""
+    sides: list[PairSide] = []
+    for address in addresses:
+        drawn = cell(state.schema, key_of(column), state.record(address)[1], _PAIR_SIDE)
+        read_as = ""
+        if drawn["type"] == "error":
+            for other in other_types(state, address, column)["alternatives"][:1]:
+                drawn, read_as = other["cell"], other["text"]
+        sides.append({"label": state.label(address), "cell": drawn, "readAs": read_as})
+    return {"sides": sides}

@@ -2,13 +2,14 @@
 
 import time
 
-from .._container.job import run_for
-from .._container.records import RecordSet
+from .._base.job import run_for
+from .._protocol.table import Query
+from .._protocol.view import FirstPaint
+from .._records.records import Address, RecordSet
 from .._render.cards import column_id
-from .._render.text import Json
-from . import inspector, overview, problems, table
-from .protocol import answer
-from .workbench import Workbench
+from . import findings, inspector, overview, pipeline, table
+from .dispatch import answer
+from .state import ViewState
 
 _ROWS = 16
 _COLUMNS = 16
@@ -28,35 +29,38 @@ def _is_near(records: RecordSet) -> bool:
     return is_opened and sum(shard.size for shard in records.shards) <= _MOST_REMOTE_BYTES
 
 
-def first_paint(bench: Workbench, filter_text: str, cursor: list[int] | None) -> Json:
-    if is_near := _is_near(bench.records):
-        run_for(bench.counting, 0.005)
+def scan_briefly(state: ViewState) -> None:
+    """Enough for the first charts, where that is quick."""
+    records = state.records
+    if not _is_near(records):
+        return
+    run_for(state.counting, 0.005)
     deadline = time.perf_counter() + _SCAN_SECONDS
-    is_narrow = len(bench.schema.keys()) <= _MOST_COLUMNS_SCANNED
-    is_light = bench.records.covered <= _LARGEST_RECORD_SCANNED * max(1, bench.records.numbered)
-    while (
-        is_near
-        and is_narrow
-        and is_light
-        and not bench.is_scanned
-        and not bench.scan.done
-        and time.perf_counter() < deadline
-    ):
-        bench.scan_a_little(_SCAN_SECONDS / 2)
-    columns = [column_id(key) for key in overview.ordered_keys(bench)[:_COLUMNS]]
-    query = {"scope": "", "filter": filter_text, "sort": None}
-    rows = answer(lambda: table.table_rows(bench, query, 0, _ROWS, columns, _THUMBNAIL_SIDE))
-    record = answer(lambda: inspector.record(bench, cursor, [])) if cursor else {}
-    shown = [row["address"] for row in rows.get("result", {}).get("rows", [])]
+    is_narrow = len(state.schema.keys()) <= _MOST_COLUMNS_SCANNED
+    is_light = records.covered <= _LARGEST_RECORD_SCANNED * max(1, records.numbered)
+    while is_narrow and is_light and not state.scan.done and time.perf_counter() < deadline:
+        state.diagnosis.profile.pace(_SCAN_SECONDS / 2)
+
+
+def first_paint(state: ViewState, filter_text: str, selected: Address | None) -> FirstPaint:
+    columns = [column_id(key) for key in overview.ordered_keys(state)[:_COLUMNS]]
+    query: Query = {"scope": "", "filter": filter_text, "sort": None}
+    rows = answer(lambda: table.table_rows(state, query, 0, _ROWS, columns, _THUMBNAIL_SIDE))
+    page = rows.get("result")
+    shown = [row["address"] for row in page["rows"]] if page else []
+    record = None
+    if selected is not None:
+        record = answer(lambda: inspector.record(state, selected, [])).get("result")
     return {
-        "diagnosis": answer(lambda: problems.diagnosis(bench)).get("result"),
-        "answer": answer(lambda: problems.answer_inquiry(bench)).get("result"),
-        "marks": answer(lambda: problems.marks(bench, shown)).get("result"),
+        "diagnosis": answer(lambda: findings.diagnosis(state)).get("result"),
+        "answer": answer(lambda: findings.answer_request(state)).get("result"),
+        "marks": answer(lambda: findings.marks(state, shown)).get("result"),
         "filter": filter_text,
         "columns": columns,
-        "rows": rows.get("result"),
-        "record": record.get("result"),
-        "charts": overview.header_charts(bench, columns),
-        "overview": overview.overview(bench),
-        "status": bench.status(),
+        "rows": page,
+        "record": record,
+        "pipeline": pipeline.pipeline_paint(state, selected) if state.trace else None,
+        "charts": overview.header_charts(state, columns),
+        "overview": overview.overview(state),
+        "status": state.status(),
     }

@@ -1,86 +1,56 @@
-"""Requests of the detection audit."""
+"""Requests of the Objects tab."""
 
 import time
 
 import numpy as np
 
-from .._container.errors import TFRecordError
-from .._container.framing import Array
-from .._container.phrases import counted
-from .._container.records import Address, unpack
-from .._profile.audit import PLACE, Audit, ClassRow
-from .._profile.scan import Scan
-from .._profile.search import ColumnCache, Search, decoder_for
+from .._analysis.crops import Measure, ordered_boxes
+from .._analysis.decoding import Pass
+from .._base.arrays import Array
+from .._base.errors import TFRecordError
+from .._base.phrases import counted, when
+from .._protocol.cells import Cell
+from .._protocol.statistics import Crop, CropOrder, Crops, ObjectSummary
+from .._protocol.table import Query
+from .._records.records import unpack
 from .._render.audit import box_charts, class_row, crop
-from .._render.text import Json, scalar
-from .filling import BLOCK_BYTES, fill
-from .protocol import SLICE_SECONDS, handles
-from .row_lists import scope_parts
-from .table import record_label
-from .workbench import Workbench
+from .._render.cards import column_id
+from .._render.text import scalar
+from .._stats.audit import Audit
+from .dispatch import SLICE_SECONDS, handles
+from .progressive import coverage_of, fill
+from .queries import query_key, subset_for
+from .state import ViewState
 
 _CROPS_A_CLASS = 5000
 _MOST_CLASSES = 2000
 _MOST_CROPS_A_REPLY = 120
-_MEASURES = {
-    "smallest": lambda width, height: width * height,
-    "largest": lambda width, height: -width * height,
-    "widest": lambda width, height: height / width,
-    "tallest": lambda width, height: width / height,
+_MEASURES: dict[CropOrder, Measure] = {
+    CropOrder.SMALLEST: lambda width, height: width * height,
+    CropOrder.LARGEST: lambda width, height: -width * height,
+    CropOrder.WIDEST: lambda width, height: height / width,
+    CropOrder.TALLEST: lambda width, height: width / height,
 }
 
 
-class _Survey:
-    """The audit of the records that the scope and the filter leave."""
-
-    def __init__(self, bench: Workbench, scope: str, text: str) -> None:
-        parts = scope_parts(bench, scope)
-        records = bench.records if parts is None else bench.records.narrowed(parts)
-        self.parts = parts or range(len(records.parts))
-        search = Search(text, records, bench.schema, ColumnCache()) if text.strip() else None
-        self.audit = Audit(bench.schema, search.matches.query if search else None, _CROPS_A_CLASS)
-        self.scan = Scan(records, decoder_for(bench.schema), [self.audit], budget=bench.budget)
-        self.scan.block_bytes = BLOCK_BYTES
-        self._listed: tuple[object, Array] = None, np.empty(0, PLACE)
-
-    def places(self, rows: list[ClassRow], chosen: int | None, order: str) -> Array:
-        """In the order of the table, and within a class of the records; or by a measure."""
-        name = chosen, order, self.audit.total.boxes
-        if self._listed[0] != name:
-            places = np.concatenate([np.empty(0, PLACE), *self.audit.places])
-            self.audit.places = [places]
-            if chosen is not None:
-                places = places[places["class"] == chosen]
-            ranks = np.argsort([row.number for row in rows if row.number is not None])
-            with np.errstate(all="ignore"):
-                measure = _MEASURES.get(order)
-                keys = (
-                    measure(places["width"], places["height"])
-                    if measure
-                    else ranks[places["class"]]
-                )
-            self._listed = name, places[np.argsort(keys, kind="stable")]
-        return self._listed[1]
-
-
-def _survey(bench: Workbench, query: Json) -> _Survey:
-    scope, text = query.get("scope", ""), query.get("filter", "")
-    name = "objects", scope, text, repr(bench.schema.choices)
-    return bench.kept(name, lambda: _Survey(bench, scope, text))
+def _audit(state: ViewState, query: Query) -> Pass[Audit]:
+    analysis = subset_for(state, query).analysis
+    return analysis.decoding.audit(query["filter"], budget=state.budget, kept=_CROPS_A_CLASS)
 
 
 @handles("objects")
-def objects(bench: Workbench, query: Json, chosen: int | None = None) -> Json:
+def objects(state: ViewState, query: Query, chosen: int | None = None) -> ObjectSummary:
     """`chosen` is the class that the charts are of."""
-    survey = _survey(bench, query)
-    audit = survey.audit
-    state = fill(bench, survey.scan, bool(audit.records))
+    job = _audit(state, query)
+    audit = job.accumulator
+    fill(state, job, has_begun=bool(audit.records))
     rows = audit.rows()
     is_chosen = chosen is not None and 0 <= chosen < len(audit.tallies)
     tallies = [audit.tallies[chosen or 0]] if is_chosen else audit.tallies
     used = [row for row in rows if row.number is not None]
+    with_boxes = audit.total.images - audit.images_without_boxes
     facts = [
-        f"{counted(audit.total.boxes, 'box', 'boxes')} on {counted(audit.total.images, 'image')}",
+        f"{counted(audit.total.boxes, 'box', 'boxes')} on {counted(with_boxes, 'image')}",
         counted(len(used), "class", "classes"),
     ]
     if unused := len(rows) - len(used):
@@ -88,11 +58,11 @@ def objects(bench: Workbench, query: Json, chosen: int | None = None) -> Json:
     if audit.images_without_boxes:
         facts.append(f"{counted(audit.images_without_boxes, 'image')} with no boxes")
     listed = used[:_MOST_CLASSES] + rows[len(used) :][:_MOST_CLASSES]
-    looked_at = f"looked at {'all ' * survey.scan.complete}{counted(audit.records, 'record')}"
+    looked_at = f"looked at {when(job.scan.complete, 'all ')}{counted(audit.records, 'record')}"
     return {
         "facts": facts,
-        "coverage": state | {"text": looked_at},
-        "classes": list(map(class_row, listed)),
+        "coverage": coverage_of(state, job, looked_at, is_complete=job.scan.complete),
+        "classes": [class_row(state.schema, row) for row in listed],
         "unlisted": len(rows) - len(listed),
         "charts": box_charts(tallies[0] if is_chosen else audit.total),
         "boxes": sum(tally.boxes for tally in tallies),
@@ -100,30 +70,40 @@ def objects(bench: Workbench, query: Json, chosen: int | None = None) -> Json:
     }
 
 
+def crop_places(state: ViewState, query: Query, chosen: int | None, order: CropOrder) -> Array:
+    """The boxes in the order of their crops. Each starts with its record's packed address."""
+    audit = _audit(state, query).accumulator
+    key = query_key(query), chosen, order, audit.total.boxes
+    return state.kept("crops", key, lambda: ordered_boxes(audit, chosen, _MEASURES.get(order)))
+
+
 @handles("crops")
 def crops(
-    bench: Workbench, query: Json, chosen: int | None, order: str, start: int, count: int
-) -> Json:
+    state: ViewState, query: Query, chosen: int | None, order: CropOrder, start: int, count: int
+) -> Crops:
     """As many as one slice can draw; the front end asks again for the rest."""
-    survey = _survey(bench, query)
-    rows = survey.audit.rows()
-    names = {row.number: row.name for row in rows}
-    places = survey.places(rows, chosen, order)[start : start + min(count, _MOST_CROPS_A_REPLY)]
-    drawn, deadline = [], time.perf_counter() + SLICE_SECONDS
-    for row, source, frame, box, number, width, height in places.tolist():
-        part, ordinal = unpack(row)
-        address = Address(survey.parts[part], ordinal)
-        picture, columns = survey.audit.sources[source]
-        cell: Json = {"type": "absent"}
-        if picture in bench.record(address)[1]:
+    audit, subset = _audit(state, query).accumulator, subset_for(state, query)
+    names = {row.number: row.name for row in audit.rows()}
+    places = crop_places(state, query, chosen, order)
+    drawn: list[Crop] = []
+    deadline = time.perf_counter() + SLICE_SECONDS
+    for place in places[start : start + min(count, _MOST_CROPS_A_REPLY)].tolist():
+        row, source, frame, box, number, width, height = place
+        address = subset.outer(unpack(row))
+        picture, columns = audit.sources[source]
+        cell: Cell = {"type": "absent"}
+        if picture in state.record(address)[1]:
             try:
-                cell = crop(bench.schema, bench.value(address, picture), columns, frame, box)
+                cell = crop(state.schema, state.value(address, picture), columns, frame, box)
             except TFRecordError as error:
                 cell = {"type": "error", "text": str(error)}
         drawn.append(
             {
                 "address": address,
-                "record": record_label(bench, address),
+                "record": state.label(address),
+                "column": column_id(picture),
+                "frame": frame,
+                "box": box,
                 "name": scalar(names[number], 80),
                 "size": f"{width:.0f}×{height:.0f}" if np.isfinite([width, height]).all() else "",
                 "cell": cell,

@@ -1,133 +1,93 @@
 """Requests about the dataset as a whole: its columns, its statistics, and the background work."""
 
-from .._checks.container import container_problems
-from .._container.job import run_for
-from .._container.phrases import byte_size, counted
-from .._meaning.describe import column_type
-from .._meaning.reading import Reading
-from .._meaning.sample import Column
-from .._profile.expression import quoted
+from .._base.phrases import byte_size, counted, when
+from .._faults.detectors.files import file_findings
+from .._protocol.statistics import Charts
+from .._protocol.view import Empty, Overview, WorkAction
 from .._protos.parsed import Key
+from .._records.shard import storage_names
 from .._render import charts
 from .._render.cards import column_id, key_of
+from .._render.columns import describe_column
 from .._render.order import in_display_order
-from .._render.text import Json, percent
-from .problems import describe_problem
-from .protocol import SLICE_SECONDS, handles
-from .row_lists import rows_for, sorts_by
-from .workbench import Workbench
+from .._render.text import percent
+from .dispatch import SLICE_SECONDS, advance, handles
+from .findings import finding_cards
+from .queries import scopes
+from .state import ViewState
 
+RELOAD = "reload"
 _MOST_BANNERS = 50
 
 
-def ordered_keys(bench: Workbench) -> list[Key]:
-    return in_display_order(bench.schema, bench.schema.keys())
-
-
-def _characters(reading: Reading, sampled: Column, is_number: bool) -> int:
-    """About how wide the column's cells are."""
-    if is_number:
-        return max((len(str(values[0])) for values in sampled.arrays[:8]), default=4)
-    if reading.kind == "text":
-        longest = max(map(len, sampled.arrays[:8]), default=4)
-        return min(32, longest if sampled.longest < 2 else 2 * longest + 5)
-    if reading.role in ("picture", "mask") or reading.kind == "video":
-        return 8
-    return 30 if reading.role == "tokens" or reading.kind == "protobuf" else 19
-
-
-def _column(bench: Workbench, key: Key) -> Json:
-    schema, found = bench.schema, bench.statistics.features.get(key)
-    reading, sampled = schema.reading(key), schema.column(key)
-    sizes = (found.steps if key.is_list else found.lengths).numbers if found else None
-    lengths = None
-    if sizes and sizes.count:
-        seen = [int(sizes.min), int(sizes.max), *(() if key.is_list else sampled.lengths)]
-        lengths = min(seen), max(seen)
-    label = column_type(schema, key, lengths)
-    is_number = reading.kind == "numbers" and "[" not in label and not reading.names
-    is_picture = reading.role in ("picture", "mask") or reading.kind == "video"
-    return {
-        "id": column_id(key),
-        "name": key.name,
-        "quoted": quoted(key.name),
-        "isList": key.is_list,
-        "type": label,
-        "description": reading.description,
-        "isNumber": is_number,
-        "isPicture": is_picture,
-        "isTall": is_picture or ("," in label and reading.kind != "text"),
-        "characters": _characters(reading, sampled, is_number),
-        "sortsBy": sorts_by(bench, column_id(key)),
-    }
+def ordered_keys(state: ViewState) -> list[Key]:
+    return in_display_order(state.schema, state.schema.keys())
 
 
 @handles("overview")
-def overview(bench: Workbench) -> Json:
-    dataset, records = bench.dataset, bench.records
+def overview(state: ViewState) -> Overview:
+    analysis, records = state.analysis, state.records
     shards = [shard for shard in records.shards if not shard.refusal]
-    codecs = sorted({shard.compression for shard in shards if shard.compression})
     facts = [
-        bench.schema.sample.type or "no records",
+        state.schema.sample.type or "no records",
         counted(len(shards), "file") if len(shards) > 1 else "",
-        " and ".join("uncompressed" if codec == "none" else codec for codec in codecs),
-        "~" * (not records.has_exact_size) + byte_size(sum(shard.size for shard in shards)),
+        " and ".join(storage_names(shards)),
+        when(not records.has_exact_size, "~") + byte_size(sum(shard.size for shard in shards)),
     ]
-    scopes = [
-        {"id": f"split:{name}", "name": name, "isSplit": True} for name in dataset._split_parts
-    ]
-    if len(shards) > 1 and not records.is_selection:
-        scopes += [
-            {"id": f"file:{part}", "name": shard.name, "isSplit": False}
-            for part, shard in enumerate(records.shards)
-            if not shard.refusal
-        ]
-    problems = container_problems(records, dataset._listing.strays)
+    damage = file_findings(records, analysis.listing)
     return {
-        "title": dataset._title,
+        "title": analysis.title,
         "facts": list(filter(None, facts)),
-        "scopes": scopes if len(shards) > 1 else [],
-        "columns": [_column(bench, key) for key in ordered_keys(bench)],
-        "banners": [describe_problem(bench, problem) for problem in problems[:_MOST_BANNERS]],
-        "hasBoxes": any(found.boxes for found in bench.schema.annotations.values()),
-        "other": None if bench.other is None else bench.other._title,
-        "hasMoreKeys": bench.statistics.has_more_keys,
+        "scopes": [scope for scope, _ in scopes(state)],
+        "columns": [
+            describe_column(state.schema, state.statistics, key) for key in ordered_keys(state)
+        ],
+        "banners": finding_cards(state, damage[:_MOST_BANNERS]),
+        "hasBoxes": any(found.boxes for found in state.schema.annotations.values()),
+        "other": state.other.analysis.title if state.other else None,
+        "hasMoreKeys": state.statistics.has_more_keys,
     }
 
 
 @handles("work")
-def work(bench: Workbench, query: Json, action: str = "") -> Json:
-    """One slice of whatever is most wanted. `action` is "stop", "resume" or "all"."""
-    if action == "all":
-        bench.scan_all()
+def work(state: ViewState, action: WorkAction | None = None) -> Empty:
+    """One slice of the counting, or else of the scan behind the charts and findings."""
+    if action is WorkAction.ALL:
+        state.scan_all()
     elif action:
-        bench.is_paused = action == "stop"
-    try:
-        rows = rows_for(bench, query)
-    except ValueError:  # The table reports a wrong filter; the scan goes on.
-        rows = rows_for(bench, {})
-    if bench.is_paused:
-        pass
-    elif not rows.is_plain and not rows.list.job.done:
-        run_for(rows.list.job, SLICE_SECONDS)
-    elif not bench.counting.done:
-        run_for(bench.counting, SLICE_SECONDS)
-    else:
-        bench.scan_a_little(SLICE_SECONDS)
+        state.is_paused = action is WorkAction.STOP
+    elif not state.is_paused and not state.counting.done:
+        advance(state.counting)
+    elif not state.is_paused:
+        state.diagnosis.profile.pace(SLICE_SECONDS)
+    return {}
+
+
+@handles("checkFiles")
+def check_files(state: ViewState) -> Empty:
+    """Looks at every file, where other requests look at a few. The status tells of a change."""
+    for side in state.sides:
+        side.records.require_unchanged()
+    return {}
+
+
+@handles(RELOAD)
+def reload(state: ViewState) -> Empty:
+    state.reload()
     return {}
 
 
 @handles("charts")
-def header_charts(bench: Workbench, columns: list[str]) -> Json:
-    features, records = bench.statistics.features, bench.statistics.records
-    keys = [key for key in map(key_of, columns) if key in features and bench.schema.knows(key)]
+def header_charts(state: ViewState, columns: list[str]) -> Charts:
+    features, records = state.statistics.features, state.statistics.records
+    keys = [key for key in map(key_of, columns) if key in features and state.schema.knows(key)]
     present = {key: found.present - found.kindless for key, found in features.items()}
     return {
         "charts": [
-            [column_id(k), charts.chart(k, features[k], bench.schema.reading(k))] for k in keys
+            (column_id(k), charts.chart(k, features[k], state.schema.reading(k))) for k in keys
         ],
         "presence": [
-            [column_id(key), percent(count, records), percent(records - count, records)]
+            (column_id(key), percent(count, records), percent(records - count, records))
             for key, count in present.items()
             if count < records
         ],

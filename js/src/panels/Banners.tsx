@@ -1,18 +1,26 @@
 import { useState } from "preact/hooks";
-import { IconButton } from "../parts/controls";
-import { useStore } from "../store";
+import { IconButton, Sentence } from "../parts/controls";
+import { useStore } from "../state/store";
 
 export function Banners() {
   const store = useStore();
   const [showsAll, setShowsAll] = useState(false);
-  const { banners, hasMoreKeys } = store.overview.value;
-  const stale = store.channel.staleReason.value;
+  const { banners, hasMoreKeys } = store.overview;
+  const [loss, { fileChange }] = [store.kernel.channel.loss.value, store.status];
+  const [failure, notice] = [store.scan.failure.value, store.kernel.notice.value];
   return (
     <div class="banners">
-      {stale && (
+      {loss && (
         <div class="banner warning" role="alert">
           <span>
-            <b>{stale.replace(" Open it again.", "")}</b> What is shown is from before.
+            <b>{loss}</b> Run this cell again.
+          </span>
+        </div>
+      )}
+      {fileChange && !loss && (
+        <div class="banner warning" role="alert">
+          <span>
+            <b>{fileChange}</b> What is shown is from before.
           </span>
           <button type="button" class="link" onClick={() => store.reload()}>
             Reload
@@ -24,10 +32,11 @@ export function Banners() {
         .map(({ title, detail, fix, severity, place }, at) => (
           <div key={title} class={`banner ${severity}`} role="alert">
             <span>
-              <b>{title}.</b> {detail} {(showsAll || !store.status.records) && fix}
+              <b>{title}.</b>{" "}
+              <Sentence text={showsAll || !store.status.records ? `${detail} ${fix}` : detail} />
             </span>
             {place && (
-              <button type="button" class="link" onClick={() => store.showBytes(place)}>
+              <button type="button" class="link" onClick={() => store.panels.showDamage(place)}>
                 Show bytes
               </button>
             )}
@@ -43,26 +52,20 @@ export function Banners() {
           There are too many distinct keys: only the first ones are listed.
         </div>
       )}
-      {store.workError.value && (
+      {failure && (
         <div class="banner warning" role="alert">
           <span>
-            <b>The scan has stopped.</b> {store.workError.value.text}
+            <b>The scan has stopped.</b> <Sentence text={failure.text} />
           </span>
-          <button type="button" class="link" onClick={() => store.work()}>
+          <button type="button" class="link" onClick={() => store.scan.retry()}>
             Try again
           </button>
         </div>
       )}
-      {store.notice.value && (
+      {notice && (
         <div class="banner warning" role="alert">
-          <span>{store.notice.value}</span>
-          <IconButton
-            icon="close"
-            label="Dismiss"
-            onClick={() => {
-              store.notice.value = "";
-            }}
-          />
+          <span>{notice}</span>
+          <IconButton icon="close" label="Dismiss" onClick={() => store.notify("")} />
         </div>
       )}
     </div>

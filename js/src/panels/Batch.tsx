@@ -1,15 +1,14 @@
-import { useState } from "preact/hooks";
 import { counted, grouped, roughly, visible } from "../format";
-import { useReply } from "../hooks";
+import { useScrollMemory } from "../hooks";
 import { Awaiting, IconButton, Trouble, Working } from "../parts/controls";
-import type { BatchedFeature, BatchPreview, Padding } from "../protocol";
+import { Covered, useProgressive } from "../parts/progressive";
+import type { BatchedFeature, BatchPreview, Padding, Query } from "../protocol";
+import { outdatedUnless, useReply } from "../requests";
 import { clamp } from "../scroll";
-import { type Store, useStore } from "../store";
+import { useRemembered, useStore } from "../state/store";
 
 const LARGEST_BATCH = 4096;
 const DRAWING_PIXELS = 96;
-/** Kept while another tab is open. */
-const sizes = new WeakMap<Store, number>();
 
 type Records = BatchPreview["records"];
 
@@ -89,32 +88,63 @@ function FeatureRow({ feature, records }: { feature: BatchedFeature; records: Re
 function summary({ records, brokenCount, featureCount }: BatchPreview, size: number): string {
   const short = records.length < size ? ", as no more are left" : "";
   const verdict = brokenCount
-    ? `${grouped(brokenCount)} of ${counted(featureCount, "feature")} cannot be stacked`
-    : "every feature stacks";
+    ? `${grouped(brokenCount)} of ${counted(featureCount, "feature")} cannot be stacked in this batch`
+    : "this batch stacks";
   return `${counted(records.length, "record")}${short} · ${verdict}`;
 }
 
+/** Whether every batch of the rows listed stacks, and the way to the first that does not. */
+function Verdict(props: {
+  query: Query;
+  size: number;
+  shown?: number;
+  show: (number: number) => void;
+}) {
+  const { query, size } = props;
+  const { result, error, isCurrent, again } = useProgressive(
+    "batchCheck",
+    { query, size },
+    (check) => check.coverage,
+  );
+  if (error) return <Trouble error={error} retry={again} />;
+  if (!result) return null;
+  const { failing, verdict, coverage } = result;
+  return (
+    <div class={`bar batch-verdict ${outdatedUnless(isCurrent)}`} role="status">
+      <b class={failing === null ? "" : "wrong"}>{verdict}</b>
+      {failing !== null && failing !== props.shown && (
+        <button type="button" class="link" onClick={() => props.show(failing)}>
+          Show batch {grouped(failing + 1)}
+        </button>
+      )}
+      <span class="facts" />
+      {failing === null && <Covered coverage={coverage} />}
+    </div>
+  );
+}
+
 export function Batch() {
-  const store = useStore();
-  const query = store.query.value;
-  const [size, setSize] = useState(sizes.get(store) ?? 8);
-  const [wish, setWish] = useState({ query, size, number: 0 });
-  const [attempt, setAttempt] = useState(0);
-  const number = wish.query === query && wish.size === size ? wish.number : 0;
-  const reply = useReply("batch", { query, size, number }, [store.readings.value, attempt]);
+  const { query, orderKey } = useStore().listing.shown.value;
+  const chosenSize = useRemembered("batch size", 8);
+  const size = chosenSize.value;
+  const number = useRemembered("batch number", 0, `${size} ${orderKey}`);
+  const scroll = useScrollMemory<HTMLElement>("batch");
+  const reply = useReply("batch", { query, size, number: number.value });
   const { result, error, pending, isCurrent } = reply;
   const resize = (input: HTMLInputElement) => {
     if (Number.isNaN(input.valueAsNumber)) return;
     const chosen = clamp(Math.floor(input.valueAsNumber), 1, LARGEST_BATCH);
     if (chosen !== input.valueAsNumber) input.value = String(chosen);
-    sizes.set(store, chosen);
-    setSize(chosen);
+    chosenSize.value = chosen;
   };
-  const move = (by: number) =>
-    setWish({ query, size, number: Math.max(0, (result?.number ?? 0) + by) });
+  const show = (to: number) => {
+    number.value = Math.max(0, to);
+  };
+  const move = (by: number) => show((result?.number ?? 0) + by);
   const hasRecords = !error && !!result?.records.length;
   return (
-    <section class="sheet batch" aria-label="Batch">
+    <section class="sheet batch" aria-label="Batch" {...scroll}>
+      <Verdict query={query} size={size} shown={result?.number} show={show} />
       <div class="bar">
         <label class="pager">
           Batch size
@@ -139,11 +169,11 @@ export function Batch() {
           </>
         )}
       </div>
-      {error && <Trouble error={error} retry={() => setAttempt(attempt + 1)} />}
+      {error && <Trouble error={error} retry={reply.again} />}
       {!error && !result && <Awaiting />}
       {!error && result && !hasRecords && <div class="placeholder">No records are listed.</div>}
       {hasRecords && (
-        <table class={isCurrent ? "" : "outdated"}>
+        <table class={outdatedUnless(isCurrent)}>
           <thead>
             <tr>
               <th>Feature, decoded</th>

@@ -1,9 +1,11 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { grouped, visible } from "../format";
-import { range, useReply, useSize } from "../hooks";
+import { range, useSize, useStateFor } from "../hooks";
 import { Awaiting, Pager, Trouble, Working } from "../parts/controls";
-import type { Address, ByteNode, BytePage, ByteRole, Place } from "../protocol";
-import { useStore } from "../store";
+import type { Address, ByteNode, BytePage, Place } from "../protocol";
+import { outdatedUnless, useReply } from "../requests";
+
+type ByteRole = ByteNode["spans"][number][2];
 
 const LEGEND: [ByteRole, string][] = [
   ["length", "length"],
@@ -13,13 +15,14 @@ const LEGEND: [ByteRole, string][] = [
   ["name", "name"],
   ["value", "value"],
 ];
-const WIDE_PIXELS = 760;
+const WIDE_PIXELS = 1000;
 
 /** What is pointed at, and in which pane; the other pane scrolls to follow. */
 interface Focus {
   node: ByteNode;
   note: string;
-  pane: "hex" | "tree";
+  /** None when the page has just changed, and both follow. */
+  pane?: "hex" | "tree";
 }
 
 type Owner = { node: ByteNode; span: ByteNode["spans"][number] };
@@ -96,41 +99,34 @@ function Checksums({ checksums }: BytePage) {
 
 /** The bytes of a record or of a place of damage, beside the tree that they decode to. */
 export function Bytes({ at }: { at: { address: Address } | { place: Place } }) {
-  const store = useStore();
   const [ref, hex, tree] = [useRef(null), useRef(null), useRef(null)];
   const { width } = useSize(ref);
-  const subject = JSON.stringify(at);
-  const [wish, setWish] = useState<{ subject: string; page: number; node?: ByteNode }>();
-  const [attempt, setAttempt] = useState(0);
-  const wanted = wish?.subject === subject ? wish : undefined;
-  const reply = useReply("bytes", { ...at, page: wanted?.page ?? 0 }, [
-    store.readings.value,
-    attempt,
-  ]);
+  const [wanted, setWanted] = useStateFor<{ page: number; node?: ByteNode }>(JSON.stringify(at), {
+    page: 0,
+  });
+  const reply = useReply("bytes", { ...at, page: wanted.page });
   const { result: page, error, pending } = reply;
   const [focus, setFocus] = useState<Focus | null>(null);
 
-  const focusOn = (node: ByteNode) =>
-    setFocus({ node, note: node.spans.map((span) => span[3]).join(" "), pane: "tree" });
+  const focusOn = (node: ByteNode, pane?: Focus["pane"]) =>
+    setFocus({ node, note: node.spans.map((span) => span[3]).join(" "), pane });
   useLayoutEffect(() => {
-    const { start, depth } = wanted?.node ?? {};
+    const { start, depth } = wanted.node ?? {};
     const node = page?.nodes.find((node) => node.start === start && node.depth === depth);
     if (hex.current) (hex.current as HTMLElement).scrollTop = 0;
     if (node) focusOn(node);
     else setFocus(null);
   }, [page]);
   useLayoutEffect(() => {
-    if (focus) reveal(focus.pane === "hex" ? tree.current : hex.current, ".lit");
+    if (focus && focus.pane !== "hex") reveal(hex.current, ".lit");
+    if (focus && focus.pane !== "tree") reveal(tree.current, ".lit");
   }, [focus]);
-  useLayoutEffect(() => {
-    if (focus && wanted?.node) reveal(tree.current, ".lit");
-  }, [focus?.node.start === wanted?.node?.start && page]);
 
   const damage = page?.nodes.flatMap((node) => node.spans).find((span) => span[2] === "damage");
   const hint = damage?.[3] || "Point at a byte or a line to see what it means.";
   return (
-    <div class={`bytes ${reply.isCurrent ? "" : "outdated"}`} ref={ref}>
-      {error && <Trouble error={error} retry={() => setAttempt(attempt + 1)} />}
+    <div class={`bytes ${outdatedUnless(reply.isCurrent)}`} ref={ref}>
+      {error && <Trouble error={error} retry={reply.again} />}
       {!error && !page && <Awaiting />}
       {!error && page && (
         <>
@@ -139,7 +135,7 @@ export function Bytes({ at }: { at: { address: Address } | { place: Place } }) {
             <Checksums {...page} />
             {page.isUnpacked && <span>offsets count unpacked bytes</span>}
             {pending && <Working {...pending} />}
-            <Pager {...page} onChange={(page) => setWish({ subject, page })} />
+            <Pager {...page} onChange={(page) => setWanted({ page })} />
           </div>
           <div class="panes" onPointerLeave={() => setFocus(null)}>
             <section class="byte-hex" aria-label="Bytes in hexadecimal" ref={hex}>
@@ -160,9 +156,9 @@ export function Bytes({ at }: { at: { address: Address } | { place: Place } }) {
                     key={`${node.start} ${node.depth} ${node.name}`}
                     class={`as-${node.spans.at(-1)?.[2] ?? "other"}${node === focus?.node ? " lit" : ""}`}
                     style={{ paddingLeft: `${6 + 12 * node.depth}px` }}
-                    onPointerMove={() => node !== focus?.node && focusOn(node)}
-                    onFocus={() => focusOn(node)}
-                    onClick={() => setWish({ subject, page: to, node })}
+                    onPointerMove={() => node !== focus?.node && focusOn(node, "tree")}
+                    onFocus={() => focusOn(node, "tree")}
+                    onClick={() => setWanted({ page: to, node })}
                   >
                     <span class="field">{node.name}</span>
                     <span class="value">{visible(node.text)}</span>
@@ -172,10 +168,8 @@ export function Bytes({ at }: { at: { address: Address } | { place: Place } }) {
               })}
             </section>
           </div>
-          <div class="tools single">
-            <output class={!focus && damage ? "wrong" : ""} title={focus?.note}>
-              {visible(focus?.note || hint)}
-            </output>
+          <div class="tools explanation">
+            <output class={!focus && damage ? "wrong" : ""}>{visible(focus?.note || hint)}</output>
             {!focus && (
               <span class="byte-legend">
                 {LEGEND.map(([role, name]) => (

@@ -1,13 +1,26 @@
 import type { ComponentType } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { visible } from "../format";
-import { useReply } from "../hooks";
+import { useStateFor } from "../hooks";
 import { Awaiting, CopyButton, IconButton, Slider, Trouble, wholeValue } from "../parts/controls";
 import { PREVIEWS } from "../previews";
 import { atStep, type PreviewProps } from "../previews/props";
-import type { Address, FeatureCard, RasterPreview, Subject, View, Wish } from "../protocol";
-import { useStore } from "../store";
-import { Alternatives, ReadAs } from "./ShapeLab";
+import {
+  type Address,
+  type FeatureCard,
+  type PreviewOptions,
+  type RasterPreview,
+  type Subject,
+  sameAddress,
+  type VideoPreview,
+  type View,
+} from "../protocol";
+import { outdatedUnless, useReply, useRequester } from "../requests";
+import { useStore } from "../state/store";
+import { Alternatives, ReadAs } from "./ReadAs";
+
+/** These are as tall as what they hold. The others are drawn to fill their card. */
+const READ_VIEWS: (View | undefined)[] = ["text", "tokens", "numbers", "hex", "tree"];
 
 function useIsNear() {
   const ref = useRef<HTMLElement>(null);
@@ -27,67 +40,81 @@ function useIsNear() {
   return [ref, isNear] as const;
 }
 
-/** One feature of the record. It draws itself when it comes into view, unless it came drawn. */
-export function Card({ card: given, address }: { card: FeatureCard; address: Address }) {
-  const store = useStore();
-  const [ref, isNear] = useIsNear();
-  const [wish, setWish] = useState<Wish>({ view: store.views.get(given.column) });
-  const [trial, setTrial] = useState<string | undefined>();
-  const last = useRef({ card: given, given, address });
-  if (last.current.address.join() !== address.join() && wish.page) setWish({ ...wish, page: 0 });
+interface Props {
+  card: FeatureCard;
+  address: Address;
+  /** A shorter name than the feature's. */
+  heading?: string;
+}
 
-  const known = (last.current.card.preview ?? {}) as Partial<RasterPreview>;
-  const isTimed = !!(given.timed ?? last.current.card.timed) && store.steps.value > 1;
-  const followsStep = isTimed && !!known.axes?.length;
-  const frame = followsStep
-    ? atStep(store.step.value, store.steps.value, known.axes?.[0] ?? 1)
-    : wish.axes?.[0];
-  const axes = frame === undefined ? undefined : [frame, ...(wish.axes?.slice(1) ?? [])];
-  const subject: Subject = { address, column: given.column, wish: { ...wish, axes }, trial };
+/** One feature of the record. It draws itself when it comes into view, unless it came drawn. */
+export function Card({ card: given, address, heading }: Props) {
+  const { columns, panels } = useStore();
+  const requester = useRequester();
+  const [ref, isNear] = useIsNear();
+  // The preview and the channel belong to the column, and the position to one record.
+  const [look, setLook] = useState<PreviewOptions>({ view: columns.views.get(given.column) });
+  const [position, setPosition] = useStateFor<PreviewOptions>(`${address} ${look.view}`, {});
+  const [trial, setTrial] = useState<string | undefined>();
+  const shown = useRef({ card: given, address });
+
+  const known = (shown.current.card.preview ?? {}) as Partial<RasterPreview & VideoPreview>;
+  const steps =
+    (given.steps ?? shown.current.card.steps) && panels.steps.value > 1 ? panels.steps.value : 0;
+  const slices = known.axes?.[0] ?? known.clips ?? 0;
+  const followsStep = steps > 0 && slices > 0;
+  const frame = followsStep ? atStep(panels.step.value, steps, slices) : position.axes?.[0];
+  const axes = frame === undefined ? undefined : [frame, ...(position.axes?.slice(1) ?? [])];
+  const options = { ...look, ...position, axes };
   const isAsGiven =
     !trial &&
-    !wish.page &&
-    (wish.channel ?? -1) < 0 &&
+    !options.page &&
+    (options.channel ?? -1) < 0 &&
     !axes?.some(Boolean) &&
-    (!wish.view || wish.view === given.view);
+    (!options.view || options.view === given.view);
   const needsFetch = !isAsGiven || !(given.preview || given.error);
-  const reply = useReply("card", needsFetch && isNear ? subject : null, store.readings.value);
+  const wanted: Subject = { address, column: given.column, options, trial };
+  const reply = useReply("card", needsFetch && isNear ? wanted : null);
 
-  // While a reading that does not fit is being typed, the last one that did stays on show.
-  const fetched = needsFetch ? reply.result : undefined;
-  const misfit = trial && reply.isCurrent ? (reply.error?.text ?? fetched?.error) : undefined;
-  const isOwn =
-    fetched && (reply.isCurrent || last.current.given === given) && !(trial && fetched.error);
-  const card = !needsFetch ? given : isOwn ? fetched : last.current.card;
-  last.current = { card, given: isOwn || !needsFetch ? given : last.current.given, address };
+  // While a type that does not fit is being typed, the last one that did stays on show.
+  const mismatch =
+    trial && reply.isCurrent ? (reply.error?.text ?? reply.result?.error) : undefined;
+  const isUsable =
+    sameAddress(reply.args?.address, address) && !(reply.args?.trial && reply.result?.error);
+  if (!needsFetch) shown.current = { card: given, address };
+  else if (reply.result && isUsable) shown.current = { card: reply.result, address };
+  const { card } = shown.current;
+  const subject = { ...wanted, address: shown.current.address };
 
   const view = card.view ?? card.views[0];
   const Preview = view && (PREVIEWS[view] as ComponentType<PreviewProps<View>>);
   const failure =
     (!trial && needsFetch && reply.isCurrent && reply.error) ||
     (card.error ? { text: card.error } : null);
-  const change = (part: Wish) => setWish({ ...wish, ...part });
+  const change = ({ channel, ...part }: PreviewOptions) =>
+    channel === undefined ? setPosition({ ...position, ...part }) : setLook({ ...look, channel });
   const sliced = (card.preview ?? {}) as Partial<RasterPreview>;
-  const isEnlarged = !!store.enlarged.value;
+  const isEnlarged = panels.enlarged.value === given.column;
   const isPicture = view === "image" && sliced.isPicture !== false;
-  const hasLab = card.canReadAs || (isEnlarged && !card.column.startsWith("r:"));
+  const hasReadAs = card.canReadAs || (isEnlarged && !card.column.startsWith("r:"));
   const hasAlternatives =
-    hasLab &&
+    hasReadAs &&
     (isEnlarged ||
       !!card.error ||
       (isPicture && (card.isGuess || card.isChosen) && !sliced.legend?.isBlank));
+  const isDrawn = hasAlternatives || !READ_VIEWS.includes(view);
   const aspect = isPicture ? Math.min(3, (sliced.width ?? 1) / (sliced.height ?? 1)) : undefined;
 
   return (
     <article
       ref={ref}
-      class={`card shows-${isPicture ? "picture" : view} ${hasAlternatives ? "with-lab" : ""}`}
+      class={`card shows-${isPicture ? "picture" : view} ${hasAlternatives ? "with-lab" : ""} ${isDrawn ? "drawn" : ""}`}
       style={{ "--aspect": aspect }}
       aria-label={card.name}
     >
       <h4>
         <b title={[card.name, card.description].filter(Boolean).join("\n")}>
-          <bdi>{visible(card.name)}</bdi>
+          <bdi>{visible(heading ?? card.name)}</bdi>
         </b>
         <span class="type" title={card.type}>
           {card.type}
@@ -98,8 +125,8 @@ export function Card({ card: given, address }: { card: FeatureCard; address: Add
               aria-label={`Show ${card.name} as`}
               value={card.preview ? view : ""}
               onChange={({ currentTarget }) => {
-                store.views.set(card.column, currentTarget.value as View);
-                setWish({ view: currentTarget.value as View });
+                columns.views.set(card.column, currentTarget.value as View);
+                setLook({ view: currentTarget.value as View });
               }}
             >
               {card.views.map((name) => (
@@ -109,26 +136,26 @@ export function Card({ card: given, address }: { card: FeatureCard; address: Add
           )}
           <CopyButton
             title="Copy the whole value"
-            text={() => wholeValue(store, { ...subject, wish: { view } })}
+            text={() => wholeValue(requester, { ...subject, options: { view } })}
           />
           <IconButton
             icon={isEnlarged ? "close" : "enlarge"}
             label={isEnlarged ? "Close" : `Enlarge ${card.name}`}
-            onClick={() => {
-              store.enlarged.value = isEnlarged ? "" : card.column;
-            }}
+            onClick={() => panels.enlarge(isEnlarged ? "" : card.column)}
           />
         </span>
       </h4>
-      <div class="body">
+      <div class={`body ${outdatedUnless(!needsFetch || reply.isCurrent)}`}>
         <div class="preview">
           {failure && <Trouble error={failure} />}
           {!failure && Preview && card.preview && (
             <Preview
+              // A picture keeps its canvas, so that going through records does not flicker.
+              key={view === "image" ? view : `${view} ${subject.address}`}
               preview={card.preview}
               card={card}
               subject={subject}
-              steps={isTimed ? store.steps.value : 0}
+              steps={steps}
               change={change}
             />
           )}
@@ -140,13 +167,13 @@ export function Card({ card: given, address }: { card: FeatureCard; address: Add
                 <Slider
                   key={`axis ${axis}`}
                   label={`axis ${axis}:`}
-                  at={Math.min(count - 1, wish.axes?.[axis] ?? 0)}
+                  at={Math.min(count - 1, position.axes?.[axis] ?? 0)}
                   count={count}
                   onChange={(at) =>
                     change({
                       page: 0,
                       axes: sliced.axes?.map((_, each) =>
-                        each === axis ? at : (wish.axes?.[each] ?? 0),
+                        each === axis ? at : (position.axes?.[each] ?? 0),
                       ),
                     })
                   }
@@ -156,8 +183,13 @@ export function Card({ card: given, address }: { card: FeatureCard; address: Add
         </div>
         {hasAlternatives && isNear && <Alternatives address={address} column={card.column} />}
       </div>
-      {hasLab && (
-        <ReadAs card={trial ? given : card} trial={trial} misfit={misfit} onTrial={setTrial} />
+      {hasReadAs && (
+        <ReadAs
+          card={trial && given.readAs ? given : card}
+          trial={trial}
+          mismatch={mismatch}
+          onTrial={setTrial}
+        />
       )}
     </article>
   );

@@ -1,12 +1,13 @@
 import { useEffect, useState } from "preact/hooks";
 import { counted, grouped, roughly, visible } from "../format";
-import { useLane } from "../hooks";
 import { Awaiting, Meter, Trouble, Working } from "../parts/controls";
-import type { CompareAction, CompareState, Pair, Reply } from "../protocol";
-import { useStore } from "../store";
+import type { CompareState, Outcome, Pair, WorkAction } from "../protocol";
+import { useLane } from "../requests";
+import { useRemembered, useStore } from "../state/store";
 import { CompareDetail } from "./CompareDetail";
 import { CompareRows } from "./CompareRows";
 import { pairOf, SidePicker } from "./CompareSides";
+import { OtherInspector } from "./Inspector";
 
 const ACTIONS = {
   working: ["stop", "Stop"],
@@ -17,6 +18,13 @@ const ACTIONS = {
 export function Compare() {
   const store = useStore();
   const pair = pairOf(store);
+  const other = store.panels.otherRecord.value;
+  if (other)
+    return (
+      <div class="records">
+        <OtherInspector address={other} />
+      </div>
+    );
   return (
     <section class="compare" aria-label="Compare">
       {pair ? (
@@ -26,7 +34,7 @@ export function Compare() {
             <span class="muted">against</span>
             <SidePicker pair={pair} at={1} />
           </div>
-          <Comparison key={JSON.stringify([pair, store.readings.value])} pair={pair} />
+          <Comparison key={JSON.stringify([pair, store.kernel.dataVersion.value])} pair={pair} />
         </>
       ) : (
         <NothingToCompare />
@@ -38,22 +46,25 @@ export function Compare() {
 /** Asks for slices of the comparison for as long as it has work to do. */
 function useComparing(pair: Pair) {
   const lane = useLane();
-  const [reply, setReply] = useState<Reply<CompareState>>({});
-  const work = (action?: CompareAction) =>
+  const [reply, setReply] = useState<Outcome<CompareState>>({});
+  const work = (action?: WorkAction) =>
     lane.ask("compare", { pair, action }, (heard, isLatest) => {
-      setReply(heard);
+      if (!heard.error?.isStale) setReply(heard);
       if (isLatest && heard.result?.state === "working") work();
     });
   // "Scan all" in the header lifts this budget too.
-  const { isResting } = useStore().status;
-  useEffect(() => work(), [isResting]);
+  const { hasBudget } = useStore().status;
+  useEffect(() => work(), [hasBudget]);
   return { ...reply, work };
 }
 
 function Comparison({ pair }: { pair: Pair }) {
   const { result, error, work } = useComparing(pair);
-  const [search, setSearch] = useState("");
-  const [column, setColumn] = useState("");
+  const open = useRemembered("open row of the comparison", "", JSON.stringify(pair));
+  const column = open.value;
+  const setColumn = (id: string) => {
+    open.value = id;
+  };
   if (error) return <Trouble error={error} retry={error.span ? undefined : () => work()} />;
   if (!result) return <Awaiting />;
   const { summary, state } = result;
@@ -93,7 +104,7 @@ function Comparison({ pair }: { pair: Pair }) {
           {button}
         </span>
       </div>
-      <CompareRows {...{ pair, summary, revision, search, setSearch, column, setColumn }} />
+      <CompareRows {...{ pair, summary, revision, column, setColumn }} />
       {column && (
         <CompareDetail
           key={column}

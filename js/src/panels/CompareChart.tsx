@@ -1,4 +1,4 @@
-import { visible } from "../format";
+import { visible, withoutSharedStart } from "../format";
 import type { Overlaid } from "../protocol";
 
 const percent = (share: number) => `${Number((100 * share).toPrecision(3))}%`;
@@ -9,6 +9,7 @@ export function CompareChart({ chart, names }: { chart: Overlaid; names: string[
   const top = Math.max(...shares.flat(), 1e-9);
   const height = (share: number) => (share ? `max(1.5px, ${(100 * share) / top}%)` : "0");
   const isNamed = !isBinned && labels.length <= 4;
+  const captions = isNamed ? labels : ends;
   return (
     <figure class={`overlaid ${isBinned ? "binned" : "paired"}`}>
       <div class="plot-area" role="img" aria-label={`Histograms of ${names.join(" and ")}`}>
@@ -26,8 +27,10 @@ export function CompareChart({ chart, names }: { chart: Overlaid; names: string[
         ))}
       </div>
       <figcaption class={isNamed ? "named" : ""}>
-        {(isNamed ? labels : ends).map((text, at) => (
-          <span key={`${at} ${text}`}>{visible(text)}</span>
+        {withoutSharedStart(captions).map((text, at) => (
+          <span key={`${at} ${text}`} title={captions[at]}>
+            {visible(text)}
+          </span>
         ))}
       </figcaption>
     </figure>

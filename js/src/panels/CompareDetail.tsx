@@ -1,10 +1,9 @@
-import { useState } from "preact/hooks";
 import { visible } from "../format";
-import { useReply } from "../hooks";
 import { CellContent } from "../parts/CellContent";
 import { Awaiting, IconButton, Trouble } from "../parts/controls";
-import type { CompareSummary, CompareDetail as Detail, Pair } from "../protocol";
-import { useStore } from "../store";
+import type { CompareSummary, CompareDetail as Detail, ExampleRecord, Pair } from "../protocol";
+import { outdatedUnless, useReply } from "../requests";
+import { useRemembered, useStore } from "../state/store";
 import { CompareChart } from "./CompareChart";
 
 /** One feature's two distributions, and a record from each side. */
@@ -16,11 +15,12 @@ export function CompareDetail(props: {
   onClose: () => void;
 }) {
   const { pair, column, summary } = props;
-  const [aspect, setAspect] = useState<number | null>(null);
-  const [turn, setTurn] = useState(0);
-  const { result, error } = useReply(
+  const owner = JSON.stringify([pair, column]);
+  const aspect = useRemembered<number | null>("aspect compared", null, owner);
+  const turn = useRemembered("pair of records compared", 0, owner);
+  const { result, error, isCurrent } = useReply(
     "compareDetail",
-    { pair, column, aspect, turn },
+    { pair, column, aspect: aspect.value, turn: turn.value },
     props.revision,
   );
   return (
@@ -32,7 +32,9 @@ export function CompareDetail(props: {
             aria-label="What is compared"
             title={result.measure}
             value={result.place}
-            onChange={(event) => setAspect(Number(event.currentTarget.value))}
+            onChange={(event) => {
+              aspect.value = Number(event.currentTarget.value);
+            }}
           >
             {result.aspects.map(({ place, noun, distance, differs }) => (
               <option key={place} value={place}>
@@ -43,7 +45,7 @@ export function CompareDetail(props: {
           </select>
         )}
         <span class="facts" />
-        <button type="button" class="link" onClick={() => setTurn(turn + 1)}>
+        <button type="button" class="link" onClick={() => turn.value++}>
           Another pair
         </button>
         <IconButton icon="close" label="Close" onClick={props.onClose} />
@@ -51,7 +53,7 @@ export function CompareDetail(props: {
       {error && <Trouble error={error} />}
       {!result && !error && <Awaiting />}
       {result && (
-        <div class="halves">
+        <div class={`halves ${outdatedUnless(isCurrent)}`}>
           <Distributions detail={result} names={summary.names} />
           <Records detail={result} names={summary.names} />
         </div>
@@ -84,23 +86,27 @@ function Distributions({ detail, names }: { detail: Detail; names: string[] }) {
 
 function Records({ detail, names }: { detail: Detail; names: string[] }) {
   const store = useStore();
+  const open = ({ address, isOther }: ExampleRecord) => {
+    if (isOther) store.panels.otherRecord.value = address;
+    else store.showRecord(address);
+  };
   return (
     <div class="two-records">
       <span />
       {detail.records.map((record, at) => (
         <span key={names[at]} class={`side side-${at}`}>
           <b class="name">{visible(names[at] ?? "")}</b>
-          {record?.address ? (
+          {record ? (
             <button
               type="button"
               class="link"
-              title="Show it in the table"
-              onClick={() => record.address && store.showRecord(record.address)}
+              title="Open this record"
+              onClick={() => open(record)}
             >
               record {record.label}
             </button>
           ) : (
-            <span class="muted">{record ? `record ${record.label}` : "no record to show"}</span>
+            <span class="muted">no record to show</span>
           )}
         </span>
       ))}

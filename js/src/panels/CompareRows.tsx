@@ -1,8 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { visible } from "../format";
-import { onKeys, useReply, useVirtualScroll } from "../hooks";
+import { onKeys, useVirtualScroll } from "../hooks";
 import { Trouble } from "../parts/controls";
 import type { CompareRow, CompareSummary, Pair } from "../protocol";
+import { outdatedUnless, useReply } from "../requests";
+import { useRemembered } from "../state/store";
 import { CompareChart } from "./CompareChart";
 
 const ROW_HEIGHT = 54;
@@ -13,17 +15,26 @@ export function CompareRows(props: {
   pair: Pair;
   summary: CompareSummary;
   revision: string;
-  search: string;
-  setSearch: (text: string) => void;
   column: string;
   setColumn: (id: string) => void;
 }) {
-  const { pair, summary, search, column, setColumn } = props;
+  const { pair, summary, column, setColumn } = props;
+  const typed = useRemembered("search in the comparison", "");
+  const search = typed.value;
   const [total, setTotal] = useState(0);
-  const scroll = useVirtualScroll(total, ROW_HEIGHT);
+  const scroll = useVirtualScroll({
+    name: "comparison",
+    validFor: JSON.stringify([pair, search]),
+    count: total,
+    itemHeight: ROW_HEIGHT,
+  });
   const start = Math.max(0, PAGE * Math.floor(scroll.first / PAGE) - PAGE / 2);
   const count = 2 * PAGE + PAGE * Math.ceil(scroll.perPage / PAGE);
-  const { result, error } = useReply("compareRows", { pair, search, start, count }, props.revision);
+  const { result, error, isCurrent } = useReply(
+    "compareRows",
+    { pair, search, start, count },
+    props.revision,
+  );
   useEffect(() => setTotal(result?.total ?? 0), [result?.total]);
   const rows = (result?.rows ?? []).map((row, at) => ({ row, at: (result?.start ?? 0) + at }));
   const chosen = rows.find(({ row }) => row.id === column)?.at;
@@ -43,8 +54,7 @@ export function CompareRows(props: {
           aria-label="Find a feature"
           value={search}
           onInput={(event) => {
-            props.setSearch(event.currentTarget.value);
-            scroll.setOffset(0);
+            typed.value = event.currentTarget.value;
           }}
         />
         {summary.names.map((name, at) => (
@@ -60,7 +70,7 @@ export function CompareRows(props: {
       {error && <Trouble error={error} />}
       {result?.total === 0 && search && <div class="list-message">No feature has that name.</div>}
       <div
-        class="scroller"
+        class={`scroller ${outdatedUnless(isCurrent)}`}
         ref={scroll.ref}
         role="grid"
         aria-label="Features compared"

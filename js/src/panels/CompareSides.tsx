@@ -1,19 +1,12 @@
 /** The choice of what to compare. */
 
-import { type Signal, signal } from "@preact/signals";
 import type { Overview, Pair, Query } from "../protocol";
-import { type Store, useStore } from "../store";
+import { type Store, useStore } from "../state/store";
 
 type Sides = Pair["sides"];
 const DIVIDED = ["matches", "rest"];
-// Outside the panel, so that a choice outlasts a visit to another tab.
-const choices = new WeakMap<Store, Signal<Sides | null>>();
 
-function choiceOf(store: Store): Signal<Sides | null> {
-  const choice = choices.get(store) ?? signal(null);
-  choices.set(store, choice);
-  return choice;
-}
+const choiceOf = (store: Store) => store.memory.recall<Sides | null>("sides compared", null);
 
 /** Each group of sides that there is, in the order in which they make a good default. */
 function groups({ title, other, scopes }: Overview, query: Query) {
@@ -30,19 +23,21 @@ function groups({ title, other, scopes }: Overview, query: Query) {
 
 /** The user's choice while it is on offer, else the default; null if there is nothing to compare. */
 export function pairOf(store: Store): Pair | null {
-  const query = store.query.value;
-  const offered = groups(store.overview.value, query).map(([, sides]) => sides.map((s) => s.id));
+  const query = store.listing.shown.value.query;
+  const offered = groups(store.overview, query).map(([, sides]) => sides.map((s) => s.id));
   const chosen = choiceOf(store).value;
   const isOffered = chosen?.every((id) => offered.some((ids) => ids.includes(id)));
   const sides = isOffered ? chosen : offered.find((ids) => ids.length > 1)?.slice(0, 2);
   if (!sides) return null;
-  const { filter, scope } = sides.includes("matches") ? query : { filter: "", scope: "" };
-  return { sides: sides as Sides, filter, scope };
+  return {
+    sides: sides as Sides,
+    query: sides.includes("matches") ? { ...query, sort: null } : null,
+  };
 }
 
 export function SidePicker({ pair, at }: { pair: Pair; at: 0 | 1 }) {
   const store = useStore();
-  const offered = groups(store.overview.value, store.query.value);
+  const offered = groups(store.overview, store.listing.shown.value.query);
   const choose = (id: string) => {
     const [old = "", kept = ""] = at ? [...pair.sides].reverse() : pair.sides;
     const siblings = offered.find(([, sides]) => sides.some((side) => side.id === id))?.[1] ?? [];

@@ -1,21 +1,24 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Completion, completions } from "../filter-text";
+import { focusHome } from "../focus";
 import { visible } from "../format";
 import { onKeys } from "../hooks";
 import { IconButton } from "../parts/controls";
-import { useStore } from "../store";
+import { useStore } from "../state/store";
 
 export function FilterBox() {
   const store = useStore();
   const ref = useRef<HTMLInputElement>(null);
-  const applied = store.filter.value;
+  const { listing } = store;
+  const applied = listing.filter.value;
   const [text, setText] = useState(applied);
   const [offered, setOffered] = useState<Completion[]>([]);
   const [active, setActive] = useState(-1);
   useEffect(() => setText(applied), [applied]);
-  const { columns } = store.overview.value;
-  const error = text === applied ? store.filterError.value : null;
-  const hint = text === applied ? store.listing.value.list.value.hint : "";
+  const { columns } = store.overview;
+  const error = text === applied ? listing.filterError.value : null;
+  // Until the filter has run to its end, an unknown name may still turn up.
+  const mistake = error ?? (text === applied ? listing.latest.value.state.value.hint : null);
 
   const offer = (found: Completion[]) => {
     setOffered(found);
@@ -31,10 +34,20 @@ export function FilterBox() {
   const apply = (filter: string) => {
     offer([]);
     setText(filter);
-    store.setFilter(filter);
+    listing.setFilter(filter);
+  };
+  const leave = () => {
+    if (listing.filterError.value || listing.latest.value.state.value.hint) listing.restoreFilter();
+    setText(listing.filter.value);
+    focusHome(ref.current);
   };
   // Python counts code points, as spreading does.
   const piece = (start: number, end?: number) => [...text].slice(start, end).join("");
+  const { span: [start, end] = [0, 0], suggestion } = mistake ?? {};
+  const correct = () => {
+    apply(piece(0, start) + suggestion + piece(end));
+    ref.current?.focus();
+  };
   const example = columns.find((column) => column.isNumber)?.quoted;
 
   return (
@@ -55,11 +68,11 @@ export function FilterBox() {
         }}
         onBlur={() => offer([])}
         onKeyDown={onKeys({
-          Enter: () => (active >= 0 ? accept(offered[active]) : apply(text)),
+          Enter: () => (active >= 0 ? accept(offered[active]) : apply(ref.current?.value ?? text)),
           Tab: () => accept(offered[Math.max(0, active)]),
           ArrowDown: () => setActive(Math.min(offered.length - 1, active + 1)),
           ArrowUp: () => setActive(Math.max(-1, active - 1)),
-          Escape: () => (offered.length ? offer([]) : setText(applied)),
+          Escape: () => (offered.length ? offer([]) : leave()),
         })}
       />
       {text && <IconButton icon="close" label="Clear the filter" onClick={() => apply("")} />}
@@ -80,16 +93,22 @@ export function FilterBox() {
           ))}
         </div>
       )}
-      {!offered.length && (error || hint) && (
+      {!offered.length && mistake && (
         <div class="popup mistake" role="alert">
-          {error?.span && (
-            <code>
-              {piece(0, error.span[0])}
-              <mark>{piece(...error.span) || " "}</mark>
-              {piece(error.span[1])}
-            </code>
-          )}
-          {error?.text ?? hint}
+          <code>
+            {piece(0, start)}
+            <mark>{piece(start, end) || " "}</mark>
+            {piece(end)}
+          </code>
+          {mistake.text}
+          <p class="muted">
+            {suggestion && (
+              <button type="button" class="link" onClick={correct}>
+                Use {visible(suggestion)}
+              </button>
+            )}{" "}
+            Esc goes back to the rows listed.
+          </p>
         </div>
       )}
     </div>

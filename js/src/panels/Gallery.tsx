@@ -1,11 +1,12 @@
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { visible } from "../format";
 import { onKeys, range, useSize, useVirtualScroll } from "../hooks";
 import { CellContent, Thumbnail } from "../parts/CellContent";
 import { OverlaySwitches } from "../parts/controls";
+import { MarkBox, useRowMarks } from "../parts/marks";
 import { overlayNames } from "../previews/Raster";
-import { sameAddress } from "../row-cache";
-import { useStore } from "../store";
+import { sameAddress } from "../protocol";
+import { useRemembered, useStore } from "../state/store";
 import { ListMessage, rowKeys, useRows } from "./list";
 
 const CAPTION_HEIGHT = 22;
@@ -13,31 +14,37 @@ const SCROLLBAR = 16;
 
 export function Gallery() {
   const store = useStore();
-  const { tiles, list } = store.listing.value;
-  const pictures = store.overview.value.columns.filter((column) => column.isPicture);
-  const [chosen, setChosen] = useState("");
-  const column = pictures.find(({ id }) => id === chosen) ?? pictures[0];
+  const { selection } = store;
+  const { tiles, state, orderKey } = store.listing.shown.value;
+  const pictures = store.overview.columns.filter((column) => column.isPicture);
+  const chosen = useRemembered("feature of the gallery", "");
+  const column = pictures.find(({ id }) => id === chosen.value) ?? pictures[0];
   const id = column?.id ?? "";
   const isTiny = /\[(\d+,)?[1-4]?\d,[1-4]?\d(,\d)?\]/.test(column?.type ?? "");
   const ref = useRef<HTMLDivElement>(null);
   const room = Math.max(1, useSize(ref).width - SCROLLBAR);
-  const across = Math.max(1, Math.round(room / (isTiny ? 84 : 140)));
+  const across = Math.max(1, Math.round(room / (isTiny ? 100 : 140)));
   const side = Math.floor(room / across);
-  const { total } = list.value;
-  const scroll = useVirtualScroll(Math.ceil(total / across), side + CAPTION_HEIGHT);
+  const { total } = state.value;
+  const scroll = useVirtualScroll({
+    name: "gallery",
+    validFor: orderKey,
+    count: Math.ceil(total / across),
+    itemHeight: side + CAPTION_HEIGHT,
+  });
   useRows(tiles, scroll, across, [id], 256);
   const indices = range(scroll.first * across, Math.min(total, scroll.stop * across));
   const switches = indices.flatMap((index) => {
     const cell = tiles.get(index)?.cells.get(id);
     return cell?.type === "picture" ? overlayNames(cell) : [];
   });
-  const enlarge = () => {
-    store.enlarged.value = id;
-  };
+  const enlarge = () => store.panels.enlarge(id);
+  const rowMarks = useRowMarks(tiles);
   const keys = {
-    ...rowKeys(store, across, across * scroll.perPage),
-    ArrowLeft: () => store.moveBy(-1),
-    ArrowRight: () => store.moveBy(1),
+    ...rowMarks.keys,
+    ...rowKeys(selection, across, across * scroll.perPage),
+    ArrowLeft: () => selection.moveBy(-1),
+    ArrowRight: () => selection.moveBy(1),
     Enter: enlarge,
   };
 
@@ -49,7 +56,9 @@ export function Gallery() {
             <select
               aria-label="Feature shown"
               value={id}
-              onChange={(event) => setChosen(event.currentTarget.value)}
+              onChange={(event) => {
+                chosen.value = event.currentTarget.value;
+              }}
             >
               {pictures.map((picture) => (
                 <option key={picture.id} value={picture.id}>
@@ -82,13 +91,13 @@ export function Gallery() {
                   class="tile"
                   // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: a cell of the grid
                   role="gridcell"
-                  aria-selected={sameAddress(row?.address, store.cursor.value)}
+                  aria-selected={sameAddress(row?.address, selection.address.value)}
                   style={{
                     left: `${4 + (index % across) * side}px`,
                     top: `${top}px`,
                     "--side": `${side - 10}px`,
                   }}
-                  onPointerDown={() => row && store.select(row.address)}
+                  {...rowMarks.propsOf(row, index)}
                   onDblClick={enlarge}
                 >
                   <div>
@@ -98,9 +107,10 @@ export function Gallery() {
                       cell && <CellContent cell={cell} />
                     )}
                   </div>
-                  <figcaption title={cell?.caption}>
+                  {row && <MarkBox />}
+                  <figcaption>
                     <span class="muted">{row?.label.replace(/^(?=[\d,]+$)/, "#")}</span>{" "}
-                    {visible(cell?.caption ?? "")}
+                    <span class="name">{visible(cell?.caption ?? "")}</span>
                   </figcaption>
                 </figure>
               );

@@ -1,20 +1,20 @@
 import { counted, grouped, roughly } from "../format";
 import { Meter } from "../parts/controls";
-import { useStore } from "../store";
+import { useStore } from "../state/store";
 
 export function Header() {
   const store = useStore();
-  const { title, facts } = store.overview.value;
+  const { title, facts } = store.overview;
   const { records, isExact, scanned, isScanned, isResting } = store.status;
-  const { isSlow, hasAnswered } = store.channel;
-  const isLive = hasAnswered.value || !isSlow.value;
+  const { isSlow, hasAnswered, loss } = store.kernel.channel;
+  const isLive = !loss.value && (hasAnswered.value || !isSlow.value);
   return (
     <header class="header">
       <b title={title}>{title}</b>
       <span class="facts">{facts.join(" · ")}</span>
       {isSlow.value && (
         <span class="pill" role="status">
-          {isLive ? "kernel busy" : "snapshot: kernel busy or not connected"}
+          {!isLive && "snapshot: "}kernel busy or not connected
         </span>
       )}
       <span class="coverage">
@@ -23,7 +23,11 @@ export function Header() {
       </span>
       {!isScanned && <Meter share={scanned / Math.max(1, records)} />}
       {!isScanned && isLive && (
-        <button type="button" class="link" onClick={() => store.work(isResting ? "all" : "stop")}>
+        <button
+          type="button"
+          class="link"
+          onClick={() => store.scan.act(isResting ? "all" : "stop")}
+        >
           {isResting ? "Scan all" : "Stop"}
         </button>
       )}

@@ -1,26 +1,36 @@
-import { useState } from "preact/hooks";
 import { grouped, visible } from "../format";
+import { useScrollMemory } from "../hooks";
 import { Distribution } from "../parts/BarChart";
 import { Awaiting, Trouble } from "../parts/controls";
-import { Covered, useFilling } from "../parts/filling";
-import type { Audit, Query } from "../protocol";
-import { useStore } from "../store";
+import { Covered, useProgressive } from "../parts/progressive";
+import type { CropOrder, ObjectSummary, Query } from "../protocol";
+import { outdatedUnless } from "../requests";
+import { useRemembered, useStore } from "../state/store";
 import { Crops } from "./ObjectsCrops";
 
-const ORDERS = ["by class", "smallest", "largest", "widest", "tallest"];
+const ORDERS: CropOrder[] = ["by class", "smallest", "largest", "widest", "tallest"];
 
 /** Boxes by class: how many, how large, and what they hold. */
 export function Objects() {
   const store = useStore();
-  const query = { scope: store.scope.value, filter: store.filter.value, sort: null };
-  // Classes are numbered as an audit meets them, so a choice is void in another audit.
-  return <Survey key={JSON.stringify([query, store.readings.value])} query={query} />;
+  const query = { ...store.listing.shown.value.query, sort: null };
+  const name = JSON.stringify([query, store.kernel.dataVersion.value]);
+  return <BoxAudit key={name} query={query} audit={name} />;
 }
 
-function Survey({ query }: { query: Query }) {
-  const [chosen, choose] = useState<number | null>(null);
-  const [order, setOrder] = useState("by class");
-  const { result, error, again } = useFilling("objects", { query, chosen }, (r) => r.coverage);
+function BoxAudit({ query, audit }: { query: Query; audit: string }) {
+  // Classes are numbered as an audit meets them, so a choice is void in another audit.
+  const chosenClass = useRemembered<number | null>("class of the crops", null, audit);
+  const chosenOrder = useRemembered<CropOrder>("order of the crops", "by class");
+  const [chosen, order] = [chosenClass.value, chosenOrder.value];
+  const choose = (number: number | null) => {
+    chosenClass.value = number;
+  };
+  const { result, error, isCurrent, again } = useProgressive(
+    "objects",
+    { query, chosen },
+    (summary) => summary.coverage,
+  );
   if (!result) {
     return (
       <section class="sheet survey" aria-label="Objects">
@@ -36,11 +46,11 @@ function Survey({ query }: { query: Query }) {
     <section class="sheet survey" aria-label="Objects">
       <div class="bar">
         <span class="facts">{facts.join(" · ")}</span>
-        <Covered coverage={coverage} again={again} />
+        <Covered coverage={coverage} />
       </div>
       <div class="audit">
         <Classes audit={result} chosen={chosen} choose={choose} />
-        <div class="boxes">
+        <div class={`boxes ${outdatedUnless(isCurrent)}`}>
           <div class="box-charts">
             {charts.map((chart) => (
               <Distribution key={chart.title} {...chart} />
@@ -60,7 +70,9 @@ function Survey({ query }: { query: Query }) {
             <select
               aria-label="Order of the crops"
               value={order}
-              onChange={(event) => setOrder(event.currentTarget.value)}
+              onChange={(event) => {
+                chosenOrder.value = event.currentTarget.value as CropOrder;
+              }}
             >
               {ORDERS.map((each) => (
                 <option key={each} value={each}>
@@ -82,14 +94,15 @@ function Survey({ query }: { query: Query }) {
 }
 
 function Classes(props: {
-  audit: Audit;
+  audit: ObjectSummary;
   chosen: number | null;
   choose: (number: number | null) => void;
 }) {
   const { classes, unlisted, coverage } = props.audit;
   const most = Math.max(1, classes[0]?.boxes ?? 0);
+  const scroll = useScrollMemory<HTMLDivElement>("classes");
   return (
-    <div class="classes">
+    <div class="classes" {...scroll}>
       <table aria-label="Classes">
         <thead>
           <tr>

@@ -1,16 +1,20 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { visible } from "../format";
-import { range, useLane, useSize, useVirtualScroll } from "../hooks";
+import { onKeys, range, useSize, useVirtualScroll } from "../hooks";
 import { CellContent } from "../parts/CellContent";
 import { Trouble } from "../parts/controls";
-import type { Crop, CropList, Failure } from "../protocol";
-import { useStore } from "../store";
+import { isOnMarkBox, MarkBox, markedIf } from "../parts/marks";
+import type { Args, Crop, Failure } from "../protocol";
+import { useLane } from "../requests";
+import { spanning } from "../state/marking";
+import { useRemembered, useStore } from "../state/store";
 
 const SIDE = 96;
 const CAPTION_HEIGHT = 32;
 const SCROLLBAR = 20;
 const KEPT_AROUND = 600;
 
+type CropList = Omit<Args<"crops">, "start" | "count">;
 type Kept = ReadonlyMap<number, { crop: Crop; revision: number }>;
 
 /** Those of an older `revision` stay in view until their successors come. */
@@ -23,7 +27,7 @@ function useCrops(list: CropList, wanted: number[], revision: number) {
   const request = count && !error ? JSON.stringify({ ...list, start, count }) : "";
   useEffect(() => {
     if (!request) return;
-    const args = JSON.parse(request) as CropList & { start: number; count: number };
+    const args = JSON.parse(request) as Args<"crops">;
     lane.ask("crops", args, ({ result, error }) => {
       setError(error);
       setKept((old) => {
@@ -44,9 +48,28 @@ export function Crops(props: { list: CropList; total: number; revision: number }
   const room = Math.max(1, useSize(frame).width - SCROLLBAR);
   const across = Math.max(1, Math.round(room / SIDE));
   const side = Math.floor(room / across);
-  const scroll = useVirtualScroll(Math.ceil(props.total / across), side + CAPTION_HEIGHT);
+  const scroll = useVirtualScroll({
+    name: "crops",
+    validFor: JSON.stringify(props.list),
+    count: Math.ceil(props.total / across),
+    itemHeight: side + CAPTION_HEIGHT,
+  });
   const indices = range(scroll.first * across, Math.min(props.total, scroll.stop * across));
   const { kept, error, retry } = useCrops(props.list, indices, props.revision);
+  const open = ({ address, column, frame, box }: Crop) =>
+    store.showRecord(address, { address, column, frame, box });
+  const { marking } = store;
+  const lastMarked = useRemembered<number | null>(
+    "crop marked last",
+    null,
+    JSON.stringify(props.list),
+  );
+  const mark = (index: number, { shiftKey }: MouseEvent | KeyboardEvent) => {
+    const span = spanning((shiftKey ? lastMarked.value : null) ?? index, index);
+    const marked = !marking.has(kept.get(index)?.crop.record);
+    void marking.send("markCrops", { ...props.list, ...span, marked });
+    lastMarked.value = index;
+  };
   return (
     <div class="crops" ref={frame}>
       {error && <Trouble error={error} retry={retry} />}
@@ -66,13 +89,18 @@ export function Crops(props: { list: CropList; total: number; revision: number }
                     top: `${Math.floor(index / across) * (side + CAPTION_HEIGHT) - scroll.offset}px`,
                     "--side": `${side - 10}px`,
                   }}
-                  onClick={() => crop && store.showRecord(crop.address)}
+                  {...markedIf(marking.has(crop?.record))}
+                  onClick={(event) =>
+                    event.shiftKey || isOnMarkBox(event) ? mark(index, event) : crop && open(crop)
+                  }
+                  onKeyDown={onKeys({ m: (e) => mark(index, e), M: (e) => mark(index, e) })}
                 >
                   <div>{crop && <CellContent cell={crop.cell} />}</div>
                   <span>{visible(crop?.name ?? "")}</span>
                   <span class="muted">
                     {crop && [`#${crop.record}`, crop.size].filter(Boolean).join(" · ")}
                   </span>
+                  {crop && <MarkBox />}
                 </button>
               );
             })}

@@ -1,15 +1,14 @@
-import { useRef } from "preact/hooks";
 import { counted, grouped, visible } from "../format";
-import { useReply } from "../hooks";
+import { useScrollMemory } from "../hooks";
 import { CellContent } from "../parts/CellContent";
-import { Awaiting, CopyButton, IconButton, Trouble, Working } from "../parts/controls";
-import type { Address, Answer, Problem } from "../protocol";
-import { useStore } from "../store";
+import { Awaiting, CopyButton, IconButton, Sentence, Trouble, Working } from "../parts/controls";
+import type { Address, Answer, FindingCard } from "../protocol";
+import { outdatedUnless, useReply } from "../requests";
+import { useStore } from "../state/store";
 
-const TYPING_MS = 350;
 const PAIRS_DRAWN = 8;
 
-function Mismatch({ bars }: Pick<Problem, "bars">) {
+function Mismatch({ bars }: Pick<FindingCard, "bars">) {
   const longest = Math.max(1, ...bars.map((bar) => bar.amount));
   return (
     <div class="mismatch">
@@ -29,11 +28,11 @@ function Mismatch({ bars }: Pick<Problem, "bars">) {
 /** A usual record beside an odd one, where they are worth looking at. */
 function Pair({ column, addresses }: { column: string; addresses: Address[] }) {
   const store = useStore();
-  const sides = useReply("pair", { column, addresses }, store.readings.value).result?.sides;
+  const sides = useReply("pair", { column, addresses }).result?.sides;
   if (!sides?.some(({ cell }) => cell.type === "picture")) return null;
   return (
     <div class="pair">
-      {sides.map(({ label, cell, reading }, at) => (
+      {sides.map(({ label, cell, readAs }, at) => (
         <button
           key={label}
           type="button"
@@ -44,54 +43,60 @@ function Pair({ column, addresses }: { column: string; addresses: Address[] }) {
             <CellContent cell={cell} />
           </span>
           {at ? "odd" : "usual"}: record {label}
-          {reading && <code>as {reading.replaceAll(" ", "")}</code>}
+          {readAs && <code>as {readAs.replaceAll(" ", "")}</code>}
         </button>
       ))}
     </div>
   );
 }
 
-function Finding({ problem, hasPair }: { problem: Problem; hasPair: boolean }) {
+export function Finding({ finding, hasPair }: { finding: FindingCard; hasPair: boolean }) {
   const store = useStore();
-  const { id, severity, title, detail, fix, snippet, bars, records, place, pair } = problem;
-  const [column] = problem.columns;
-  const examine = () => {
-    store.tab.value = "Table";
-    store.examined.value = column ?? "";
-    store.reveal.value = { column };
-  };
-  const showRecords = () => {
-    store.showProblem(id);
-    store.reveal.value = { column };
-  };
+  const { severity, title, detail, fix, snippet, bars, records, place, pair } = finding;
+  const [column] = finding.columns;
   return (
     <article class="finding" aria-label={title}>
       <span class={`dot ${severity}`} role="img" aria-label={severity} title={severity} />
       <div class="says">
         <b>{title}</b>
-        {detail && <p>{detail}</p>}
+        {finding.line !== null && <p class="muted">line {finding.line}</p>}
+        {detail && (
+          <p>
+            <Sentence text={detail} />
+          </p>
+        )}
         {bars.length > 0 && <Mismatch bars={bars} />}
-        {fix && <p class="fix">{fix}</p>}
+        {fix && (
+          <p class="fix">
+            <Sentence text={fix} />
+          </p>
+        )}
         {snippet && (
           <div class="snippet">
             <pre>{snippet}</pre>
             <CopyButton text={() => snippet} />
           </div>
         )}
+        {finding.repair && (
+          <div class="snippet" role="note" aria-label="Repair">
+            <pre>{finding.repair}</pre>
+            <CopyButton text={() => finding.repair} />
+          </div>
+        )}
       </div>
       <div class="aside">
         {records > 0 && (
-          <button type="button" class="link" onClick={showRecords}>
+          <button type="button" class="link" onClick={() => store.showFinding(finding)}>
             Show {counted(records, "record")}
           </button>
         )}
         {!records && column && (
-          <button type="button" class="link" onClick={examine}>
+          <button type="button" class="link" onClick={() => store.showStatistics(column)}>
             Show feature
           </button>
         )}
         {place && (
-          <button type="button" class="link" onClick={() => store.showBytes(place)}>
+          <button type="button" class="link" onClick={() => store.panels.showDamage(place)}>
             Show bytes
           </button>
         )}
@@ -101,9 +106,9 @@ function Finding({ problem, hasPair }: { problem: Problem; hasPair: boolean }) {
   );
 }
 
-const listed = (problems: Problem[]) =>
-  problems.map((problem, at) => (
-    <Finding key={`${problem.id} ${at}`} problem={problem} hasPair={at < PAIRS_DRAWN} />
+const listed = (findings: FindingCard[]) =>
+  findings.map((finding, at) => (
+    <Finding key={`${finding.id} ${at}`} finding={finding} hasPair={at < PAIRS_DRAWN} />
   ));
 
 function Coverage({ covers, isAll }: { covers: number; isAll: boolean }) {
@@ -111,34 +116,36 @@ function Coverage({ covers, isAll }: { covers: number; isAll: boolean }) {
   return <span class="muted">in {isAll ? `all ${amount}` : `the ${amount} scanned so far`}</span>;
 }
 
-function Answered({ answer: { kind, problems, covers } }: { answer: Answer }) {
-  const { isExact, records } = useStore().status;
-  const passes = kind === "spec" && problems.every(({ severity }) => severity !== "error");
-  const title =
-    kind === "error" ? "Likely causes" : passes ? "The spec fits" : "Where the spec fails";
+function Answered({ answer: { kind, findings, covers, unchecked } }: { answer: Answer }) {
+  const store = useStore();
+  const { isExact, records } = store.status;
+  const isCurrent = store.findings.isAnswerCurrent.value;
+  const hasError = findings.some(({ severity }) => severity === "error");
+  const passes = kind === "spec" && !hasError && !unchecked.length;
+  const verdict = passes
+    ? "The spec fits"
+    : hasError
+      ? "Where the spec fails"
+      : "No error in the part that was checked";
+  const title = kind === "error" ? "Likely causes" : verdict;
   return (
-    <section aria-label="Answer">
-      <h4 class={passes ? "passes" : ""}>
+    <section aria-label="Answer" class={outdatedUnless(isCurrent)}>
+      <h4 class={passes && isCurrent ? "passes" : ""}>
         <b>{title}</b> <Coverage covers={covers} isAll={isExact && covers >= records} />
       </h4>
-      {listed(problems)}
+      {unchecked.length > 0 && <p class="unchecked muted">Not checked: {unchecked.join("; ")}.</p>}
+      {listed(findings)}
     </section>
   );
 }
 
 function AskBox() {
   const { findings } = useStore();
-  const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);
   const [text, answer, progress] = [
     findings.text.value,
     findings.answer.value,
     findings.progress.value,
   ];
-  const change = (value: string) => {
-    findings.text.value = value;
-    clearTimeout(timer.current);
-    timer.current = setTimeout(() => findings.ask(value), TYPING_MS);
-  };
   const isFromPython = !text && answer?.kind === "spec" && !answer.text;
   return (
     <div class="ask">
@@ -152,10 +159,10 @@ function AskBox() {
         rows={Math.min(6, Math.max(2, text.trimEnd().split("\n").length))}
         spellcheck={false}
         value={text}
-        onInput={(event) => change(event.currentTarget.value)}
+        onInput={(event) => findings.edit(event.currentTarget.value)}
       />
       {(text || isFromPython) && (
-        <IconButton icon="close" label="Clear" onClick={() => change("")} />
+        <IconButton icon="close" label="Clear" onClick={() => findings.edit("")} />
       )}
       {progress && <Working {...progress} />}
       {findings.failure.value && (
@@ -171,20 +178,21 @@ export function Problems() {
   const { findings } = useStore();
   const [answer, diagnosis] = [findings.answer.value, findings.diagnosis.value];
   const failure = findings.diagnosisFailure.value;
-  const unlisted = diagnosis ? diagnosis.count - diagnosis.problems.length : 0;
+  const unlisted = diagnosis ? diagnosis.count - diagnosis.findings.length : 0;
+  const scroll = useScrollMemory<HTMLElement>("problems");
   return (
-    <section class="sheet problems" aria-label="Problems">
+    <section class="sheet problems" aria-label="Problems" {...scroll}>
       <AskBox />
       {answer?.kind && <Answered answer={answer} />}
       {failure && <Trouble error={failure} retry={() => findings.diagnose()} />}
       {!diagnosis && !failure && <Awaiting />}
       {diagnosis && (
-        <section aria-label="Diagnosis">
+        <section aria-label="Diagnosis" class={outdatedUnless(findings.isDiagnosisCurrent.value)}>
           <h4 class={!diagnosis.count && diagnosis.isFinal ? "passes" : ""}>
             <b>{diagnosis.count ? "From the files alone" : "The files show nothing wrong"}</b>{" "}
             <Coverage covers={diagnosis.covers} isAll={diagnosis.isFinal} />
           </h4>
-          {listed(diagnosis.problems)}
+          {listed(diagnosis.findings)}
           {unlisted > 0 && (
             <p class="placeholder">view.dataset.diagnose() has {grouped(unlisted)} more.</p>
           )}

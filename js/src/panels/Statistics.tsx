@@ -1,9 +1,10 @@
 import { counted, visible } from "../format";
 import { Distribution } from "../parts/BarChart";
 import { Awaiting, CopyButton, IconButton, Trouble } from "../parts/controls";
-import { Covered, useFilling } from "../parts/filling";
+import { Covered, useProgressive } from "../parts/progressive";
 import type { Section } from "../protocol";
-import { useStore } from "../store";
+import { outdatedUnless } from "../requests";
+import { useStore } from "../state/store";
 
 export function Figures({ title, head, rows, note, copies }: Section) {
   return (
@@ -45,18 +46,16 @@ export function Figures({ title, head, rows, note, copies }: Section) {
 /** One feature over all the records that have been scanned. */
 export function Statistics() {
   const store = useStore();
-  const id = store.examined.value;
-  const column = store.overview.value.columns.find((each) => each.id === id);
-  const { scanned, isScanned } = store.status;
-  const { result, error, again } = useFilling(
+  const id = store.panels.examined.value;
+  const column = store.overview.columns.find((each) => each.id === id);
+  const { scanned, records, isExact } = store.status;
+  const { result, error, isCurrent, again } = useProgressive(
     "statistics",
     { column: id },
     (reply) => reply.decoding,
     scanned,
   );
-  const close = () => {
-    store.examined.value = "";
-  };
+  const isScanned = isExact && (result?.covers ?? 0) >= records;
   return (
     <section class="inspector statistics" aria-label="Feature statistics">
       <div class="bar">
@@ -67,12 +66,12 @@ export function Statistics() {
             `over ${isScanned ? "all " : "the "}${counted(result.covers, "record")}${isScanned ? "" : " scanned so far"}`}
           {result?.reason && ` · ${result.reason}`}
         </span>
-        {result?.decoding && <Covered coverage={result.decoding} again={again} />}
-        <IconButton icon="close" label="Back to the record" onClick={close} />
+        {result?.decoding && <Covered coverage={result.decoding} />}
+        <IconButton icon="close" label="Back to the record" onClick={() => store.panels.back()} />
       </div>
       {error && <Trouble error={error} retry={again} />}
       {!result && !error && <Awaiting />}
-      <div class="sections">
+      <div class={`sections ${outdatedUnless(isCurrent)}`}>
         {column?.description && <p class="description">{column.description}</p>}
         {result?.failure && <p class="description wrong">{visible(result.failure)}</p>}
         {result?.charts.map((chart) => (

@@ -1,13 +1,15 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { grouped, visible } from "../format";
-import { drag, onKeys, range, useReply, useVirtualScroll } from "../hooks";
+import { drag, onKeys, range, useVirtualScroll } from "../hooks";
 import { CellContent } from "../parts/CellContent";
 import { wholeValue, writeClipboard } from "../parts/controls";
-import type { Address, Column } from "../protocol";
-import { sameAddress } from "../row-cache";
+import { MarkBox, useRowMarks } from "../parts/marks";
+import { type Address, type Column, sameAddress } from "../protocol";
+import { useReply } from "../requests";
 import { clamp, revealing, visibleSpans } from "../scroll";
-import { useStore } from "../store";
-import { ColumnHeading, naturalWidth, useCharts } from "./ColumnHeading";
+import { useRemembered, useStore } from "../state/store";
+import { ColumnHeading, useCharts } from "./ColumnHeading";
+import { useColumnEdges } from "./column-widths";
 import { ListMessage, rowKeys, useRows } from "./list";
 
 export const HEADER_HEIGHT = 64;
@@ -18,12 +20,12 @@ export const rowHeightOf = (columns: Column[]) =>
 
 /** What is wrong in the rows in view, by address and column. */
 function useMarks(addresses: Address[]) {
-  const { findings, first } = useStore();
+  const { findings, kernel } = useStore();
   const [serious, answer] = [findings.serious.value, findings.answer.value];
   const isWanted = answer?.kind === "spec" || serious.some(({ records }) => records);
   const revision = [answer?.text, serious.map(({ id, records }) => `${id} ${records}`)];
   const { result } = useReply("marks", isWanted ? { addresses } : null, revision);
-  const marks = (isWanted && (result ?? first.marks)?.marks) || [];
+  const marks = (isWanted && (result ?? kernel.first.marks)?.marks) || [];
   const found = new Map(marks.map(([address, column, ...mark]) => [`${address} ${column}`, mark]));
   return (address: Address | undefined, column: string) => {
     const [severity, why] = found.get(`${address} ${column}`) ?? [];
@@ -33,21 +35,34 @@ function useMarks(addresses: Address[]) {
 
 export function Table() {
   const store = useStore();
-  const { rows, list } = store.listing.value;
-  const [columns, chosenWidths, { total }] = [store.columns.value, store.widths.value, list.value];
+  const { listing, selection } = store;
+  const { rows, state, orderKey } = listing.shown.value;
+  const { total } = state.value;
+  const [columns, chosenWidths] = [store.columns.shown.value, store.columns.widths.value];
   const rowHeight = rowHeightOf(columns);
-  const scroll = useVirtualScroll(total, rowHeight, HEADER_HEIGHT);
-  const [active, setActive] = useState(0);
-  const label = rows.get(scroll.first)?.label ?? "";
+  const scroll = useVirtualScroll({
+    name: "table",
+    validFor: orderKey,
+    count: total,
+    itemHeight: rowHeight,
+    headerHeight: HEADER_HEIGHT,
+  });
+  const activeColumn = useRemembered("active column", 0);
+  const active = Math.min(activeColumn.value, columns.length - 1);
+  const setActive = (index: number) => {
+    activeColumn.value = index;
+  };
+  const top = rows.get(scroll.first);
   const gutter =
-    22 +
-    7.5 * Math.max(2, grouped(store.status.records).length, label.includes("#") ? label.length : 0);
-  const edges = useMemo(() => {
-    const found = [0];
-    for (const column of columns)
-      found.push((found.at(-1) ?? 0) + (chosenWidths.get(column.id) ?? naturalWidth(column)));
-    return found;
-  }, [columns, chosenWidths]);
+    32 +
+    7.5 *
+      Math.max(
+        2,
+        grouped(store.status.records).length,
+        top && !top.isNumbered ? top.label.length : 0,
+      );
+  const inView = range(scroll.first, scroll.stop).flatMap((index) => rows.get(index) ?? []);
+  const edges = useColumnEdges(inView, rowHeight - 7, scroll.width - gutter);
   const [first, stop] = visibleSpans(
     edges,
     scroll.left - 150,
@@ -57,48 +72,56 @@ export function Table() {
   const ids = shown.map((column) => column.id);
   useRows(rows, scroll, 1, ids, THUMBNAIL_SIDE);
   useCharts(ids);
-  const inView = range(scroll.first, scroll.stop).flatMap((index) => rows.get(index) ?? []);
   const markOf = useMarks(inView.map((row) => row.address));
 
   const widthOf = (index: number) => (edges[index + 1] ?? 0) - (edges[index] ?? 0);
+  const revealed = useRef({ column: 0, left: -1 });
   const showColumn = (index: number) => {
     const at = clamp(index, 0, columns.length - 1);
     setActive(at);
     const left = revealing(scroll.left, edges[at] ?? 0, widthOf(at), scroll.width - gutter);
-    if (scroll.ref.current) scroll.ref.current.scrollLeft = left;
+    if (!scroll.ref.current) return;
+    scroll.ref.current.scrollLeft = left;
+    revealed.current = { column: at, left: scroll.ref.current.scrollLeft };
   };
-  const wish = store.reveal.value;
+  // Columns widen as their cells arrive, which must not push the one just shown out of sight.
   useLayoutEffect(() => {
-    const index = columns.findIndex((column) => column.id === wish.column);
+    const { column, left } = revealed.current;
+    if (column === active && left === scroll.ref.current?.scrollLeft) showColumn(column);
+  }, [edges]);
+  const { reveal } = store.columns;
+  useLayoutEffect(() => {
+    if (!scroll.width) return;
+    const index = columns.findIndex((column) => column.id === reveal.value);
     if (index >= 0) showColumn(index);
-  }, [wish]);
+    reveal.value = "";
+  }, [reveal.value, scroll.width]);
 
   const resize = (column: Column | undefined, width: number) => {
     if (column)
-      store.widths.value = new Map(store.widths.value).set(column.id, clamp(width, 48, 1600));
+      store.columns.widths.value = new Map(chosenWidths).set(column.id, clamp(width, 48, 1600));
   };
   const sortBy = (column: Column | undefined) => {
-    const now = store.sort.value;
+    const now = store.listing.sort.value;
     const isSame = now?.column === column?.id;
-    store.sort.value =
-      !column || (isSame && now?.descending) ? null : { column: column.id, descending: isSame };
+    listing.setSort(
+      !column || (isSame && now?.descending) ? null : { column: column.id, descending: isSame },
+    );
   };
-  const enlarge = () => {
-    store.enlarged.value = columns[active]?.id ?? "";
-  };
+  const enlarge = () => store.panels.enlarge(columns[active]?.id ?? "");
   const copy = () => {
-    const [address, column] = [store.cursor.value, columns[active]?.id];
+    const [address, column] = [selection.address.value, columns[active]?.id];
     if (!address || !column) return;
-    wholeValue(store, { address, column, wish: {} })
+    wholeValue(store.kernel.channel, { address, column, options: {} })
       .then(writeClipboard)
-      .catch((error: Error) => {
-        store.notice.value = `Not copied. ${error.message}`;
-      });
+      .catch((error: Error) => store.notify(`Not copied. ${error.message}`));
   };
   const sideways = (by: number) => (event: KeyboardEvent) =>
     event.shiftKey ? resize(columns[active], widthOf(active) + 24 * by) : showColumn(active + by);
+  const rowMarks = useRowMarks(rows);
   const keys = {
-    ...rowKeys(store, 1, scroll.perPage),
+    ...rowMarks.keys,
+    ...rowKeys(selection, 1, scroll.perPage),
     ArrowLeft: sideways(-1),
     ArrowRight: sideways(1),
     "Mod+ArrowLeft": () => showColumn(0),
@@ -155,7 +178,7 @@ export function Table() {
             {range(scroll.first, scroll.stop).map((index) => {
               const row = rows.get(index);
               const rowMark = markOf(row?.address, "");
-              const isSelected = sameAddress(row?.address, store.cursor.value);
+              const isSelected = sameAddress(row?.address, selection.address.value);
               return (
                 <div
                   key={index}
@@ -164,13 +187,14 @@ export function Table() {
                   aria-rowindex={index + 2}
                   aria-selected={isSelected}
                   style={{ top: `${HEADER_HEIGHT + index * rowHeight - scroll.offset}px` }}
-                  onPointerDown={() => row && store.select(row.address)}
+                  {...rowMarks.propsOf(row, index)}
                 >
                   <div
                     class={`gutter ${rowMark.style}`}
                     role="rowheader"
                     title={row?.isIntact === false ? "The checksum is wrong." : rowMark.why}
                   >
+                    {row && <MarkBox />}
                     {row?.label}
                   </div>
                   {row?.note && <div class="cell note">{visible(row.note)}</div>}

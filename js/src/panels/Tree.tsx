@@ -1,36 +1,55 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { type TreeLine, treeLines } from "../feature-tree";
 import { visible } from "../format";
 import { onKeys, useVirtualScroll } from "../hooks";
+import { textWidth } from "../measure";
 import { IconButton } from "../parts/controls";
 import { clamp } from "../scroll";
-import { toggled, useStore } from "../store";
+import { toggled } from "../state/columns";
+import { useRemembered, useStore } from "../state/store";
 
 const LINE_HEIGHT = 23;
+const SEARCH_HEIGHT = 42;
+const INDENT = 14;
+const MARGIN = 20;
+const MARKS_WIDTH = 58;
+const LINES_MEASURED = 500;
+
+/** The room that the tree needs to cut nothing. */
+export function treeSize(lines: TreeLine[]) {
+  const widthOf = ({ depth, label, column }: TreeLine) =>
+    INDENT * depth + textWidth(label) + textWidth(column?.type ?? "", "type");
+  return {
+    width: MARGIN + Math.max(0, ...lines.slice(0, LINES_MEASURED).map(widthOf)) + MARKS_WIDTH,
+    height: SEARCH_HEIGHT + lines.length * LINE_HEIGHT,
+  };
+}
 
 export function Tree() {
   const store = useStore();
-  const { columns } = store.overview.value;
-  const [search, setSearch] = useState("");
-  const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
-  const [active, setActive] = useState(0);
+  const { columns } = store.overview;
+  const state = useRemembered("tree", { search: "", closed: new Set<string>(), active: 0 });
+  const { search, closed, active } = state.value;
+  const update = (part: Partial<typeof state.value>) => {
+    state.value = { ...state.value, ...part };
+  };
   const lines = useMemo(() => treeLines(columns, search, closed), [columns, search, closed]);
-  const scroll = useVirtualScroll(lines.length, LINE_HEIGHT);
-  const [hidden, faults] = [store.hidden.value, store.findings.byColumn.value];
+  const scroll = useVirtualScroll({ name: "tree", count: lines.length, itemHeight: LINE_HEIGHT });
+  const [hidden, faults] = [store.columns.hidden.value, store.findings.byColumn.value];
 
   const isHidden = (line: TreeLine) => line.members.every((id) => hidden.has(id));
   const toggleHidden = (line?: TreeLine) => {
-    if (line) store.hidden.value = toggled(hidden, line.members, !isHidden(line));
+    if (line) store.columns.hidden.value = toggled(hidden, line.members, !isHidden(line));
   };
   const fold = (line: TreeLine | undefined, isClosed: boolean) =>
-    line && setClosed(toggled(closed, [line.key], isClosed));
+    line && update({ closed: toggled(closed, [line.key], isClosed) });
   const activate = (line?: TreeLine) => {
     if (!line?.column) return fold(line, !closed.has(line?.key ?? ""));
-    store.examined.value = store.examined.value === line.column.id ? "" : line.column.id;
-    store.reveal.value = { column: line.column.id };
+    if (store.panels.examined.value === line.column.id) store.panels.back();
+    else store.showStatistics(line.column.id);
   };
   const moveTo = (index: number) => {
-    setActive(clamp(index, 0, lines.length - 1));
+    update({ active: clamp(index, 0, lines.length - 1) });
     scroll.reveal(clamp(index, 0, lines.length - 1));
   };
 
@@ -41,7 +60,7 @@ export function Tree() {
         aria-label="Find a feature"
         value={search}
         onInput={(event) => {
-          setSearch(event.currentTarget.value);
+          update({ search: event.currentTarget.value });
           moveTo(0);
         }}
         onKeyDown={onKeys({
@@ -84,18 +103,19 @@ export function Tree() {
                 role="treeitem"
                 aria-level={line.depth + 1}
                 aria-expanded={column ? undefined : isOpen}
-                aria-selected={!!column && column.id === store.examined.value}
+                aria-selected={!!column && column.id === store.panels.examined.value}
                 class={`line ${index === active ? "active" : ""} ${isHidden(line) ? "off" : ""} ${line.isSection ? "section" : ""}`}
                 style={{
                   top: `${index * LINE_HEIGHT}px`,
-                  paddingLeft: `${10 + 12 * line.depth}px`,
+                  paddingLeft: `${MARGIN + INDENT * line.depth}px`,
+                  "--indent": `${INDENT * line.depth}px`,
                 }}
                 title={
                   column &&
                   [column.name, column.type, column.description].filter(Boolean).join("\n")
                 }
                 onClick={() => {
-                  setActive(index);
+                  update({ active: index });
                   activate(line);
                 }}
               >
@@ -111,7 +131,9 @@ export function Tree() {
                     title={fault.title}
                   />
                 )}
-                {column && <span class="share">{store.presence.value.get(column.id)?.[0]}</span>}
+                {column && (
+                  <span class="share">{store.columns.presence.value.get(column.id)?.[0]}</span>
+                )}
                 <span class="type">{column?.type}</span>
                 <IconButton
                   icon={isHidden(line) ? "hidden" : "shown"}

@@ -1,10 +1,11 @@
-/** What the table and the gallery share: fetching what is in view, selection, and their messages. */
+/** What the table and the gallery share: fetching what is in view, the keys, and their messages. */
 
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { useVirtualScroll } from "../hooks";
 import { Trouble, Working } from "../parts/controls";
-import type { RowCache } from "../row-cache";
-import { type Store, useStore } from "../store";
+import type { RowCache } from "../state/row-cache";
+import type { Selection } from "../state/selection";
+import { useRemembered, useStore } from "../state/store";
 
 type Scroll = ReturnType<typeof useVirtualScroll>;
 
@@ -16,87 +17,64 @@ export function useRows(
   columns: string[],
   side: number,
 ): void {
-  const store = useStore();
-  const { total } = store.listing.value.list.value;
+  const { listing, selection } = useStore();
+  const { total } = listing.shown.value.state.value;
   const [start, stop, ids] = [scroll.first * across, scroll.stop * across, JSON.stringify(columns)];
-  const latest = useRef({ scroll, across });
-  latest.current = { scroll, across };
   const isLaidOut = scroll.height > 0;
+  void cache.version.value;
 
   useEffect(() => {
     if (total && isLaidOut) cache.show({ start, stop, columns: JSON.parse(ids), side });
   }, [cache, start, stop, ids, side, total, isLaidOut]);
   useEffect(() => () => cache.stop(), [cache]);
 
-  const query = store.query.value;
-  const shownQuery = useRef(query);
+  // Coming back to a tab keeps its scroll position, unless the selection has moved meanwhile.
+  const wanted = selection.reveal.value;
+  const revealed = useRemembered<typeof wanted>(`revealed in ${cache.op}`, null);
   useLayoutEffect(() => {
-    if (shownQuery.current !== query) latest.current.scroll.setOffset(0);
-    shownQuery.current = query;
-  }, [query]);
-
-  const wish = store.reveal.value;
-  useLayoutEffect(() => {
-    if (wish.row !== undefined && isLaidOut)
-      latest.current.scroll.reveal(Math.floor(wish.row / latest.current.across));
-  }, [wish, isLaidOut]);
-
-  // A row that the keys moved to is selected once it has been fetched.
-  void cache.version.value;
-  const address =
-    wish.select && wish.row !== undefined && total
-      ? cache.get(Math.min(wish.row, total - 1))?.address
-      : null;
-  useLayoutEffect(() => {
-    if (!address) return;
-    store.select(address);
-    store.reveal.value = {};
-  }, [store, address]);
+    if (!wanted || !isLaidOut || wanted === revealed.peek()) return;
+    revealed.value = wanted;
+    scroll.reveal(Math.floor(wanted.row / across));
+  }, [wanted, isLaidOut]);
 }
 
-export function rowKeys(store: Store, line: number, page: number) {
+export function rowKeys(selection: Selection, line: number, page: number) {
   return {
-    ArrowDown: () => store.moveBy(line),
-    ArrowUp: () => store.moveBy(-line),
-    PageDown: () => store.moveBy(page),
-    PageUp: () => store.moveBy(-page),
-    Home: () => store.moveTo(0),
-    End: () => store.goToEnd(),
+    ArrowDown: () => selection.moveBy(line),
+    ArrowUp: () => selection.moveBy(-line),
+    PageDown: () => selection.moveBy(page),
+    PageUp: () => selection.moveBy(-page),
+    Home: () => selection.moveTo(0),
+    End: () => selection.moveToEnd(),
   };
 }
 
 export function ListMessage({ cache }: { cache: RowCache }) {
-  const store = useStore();
-  const list = store.listing.value.list.value;
-  const [error, locating] = [cache.error.value, store.locating.value];
-  const progress = locating ?? cache.pending.value ?? (list.doing && !list.total ? list : null);
-  if (error && !error.span && !error.isStale) {
+  const message = useMessage(cache);
+  return message && <div class="list-message">{message}</div>;
+}
+
+function useMessage(cache: RowCache) {
+  const { listing, selection, status } = useStore();
+  const list = listing.shown.value.state.value;
+  const [failure, error] = [listing.latest.value.failure.value, cache.error.value];
+  if (failure) return <Trouble error={failure} retry={() => listing.refresh()} />;
+  if (error && !error.span && !error.isStale && !listing.isChanging.value)
+    return <Trouble error={error} retry={() => cache.retry()} />;
+  const searching = selection.progress.value;
+  if (searching) {
     return (
-      <div class="list-message">
-        <Trouble error={error} retry={() => cache.retry()} />
-      </div>
+      <Working {...searching}>
+        <button type="button" class="link" onClick={() => selection.cancel()}>
+          Cancel
+        </button>
+      </Working>
     );
   }
-  if (progress) {
+  const progress = cache.pending.value ?? (list.doing && !list.total ? list : null);
+  if (progress)
     return (
-      <div class="list-message">
-        <Working
-          {...progress}
-          doing={list.doing && store.status.isPaused ? "Stopped" : progress.doing}
-        >
-          {locating && (
-            <button type="button" class="link" onClick={() => store.cancelGoTo()}>
-              Cancel
-            </button>
-          )}
-        </Working>
-      </div>
+      <Working {...progress} doing={list.doing && status.isPaused ? "Stopped" : progress.doing} />
     );
-  }
-  if (list.total || !list.isExact) return null;
-  return (
-    <div class="list-message">
-      {store.filterError.value ? "The filter has a mistake." : "No record matches."}
-    </div>
-  );
+  return list.total || !list.isExact ? null : "No record matches.";
 }

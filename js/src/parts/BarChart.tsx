@@ -4,34 +4,32 @@ import { grouped, visible } from "../format";
 import { drag, onKeys } from "../hooks";
 import type { Chart, TitledChart } from "../protocol";
 import { clamp } from "../scroll";
-import { type Store, useStore } from "../store";
+import { useRemembered, useStore } from "../state/store";
 
 interface Brush {
   clause: string;
   bars: [number, number];
 }
 
-/** What each chart last wrote, so that brushing again replaces it. */
-const brushes = new WeakMap<Store, Map<string, Brush>>();
-
 /** A click or a drag over the bars writes the filter; the same again takes it back. */
 export function BarChart({ chart, isLarge }: { chart: Chart; isLarge?: boolean }) {
   const store = useStore();
   const [dragged, setDragged] = useState<[number, number] | null>(null);
-  const written = brushes.get(store) ?? new Map<string, Brush>();
-  brushes.set(store, written);
   const { bars, subject } = chart;
-  const name = `${subject} ${bars.length}`;
-  const brush = written.get(name);
-  const chosen =
-    dragged ?? (brush && store.filter.value.includes(brush.clause) ? brush.bars : null);
+  // What this chart last wrote, so that brushing again replaces it.
+  const written = useRemembered<Brush | null>(`brush on ${subject} ${bars.length}`, null);
+  const brush = written.value;
+  const filter = store.listing.filterError.value
+    ? store.listing.shown.value.query.filter
+    : store.listing.filter.value;
+  const chosen = dragged ?? (brush && filter.includes(brush.clause) ? brush.bars : null);
   const tallest = Math.max(...bars.map((bar) => bar.count));
 
   const commit = (ends: [number, number]) => {
     const clause = barsFilter(chart, ...ends);
-    written.set(name, { clause, bars: ends });
+    written.value = { clause, bars: ends };
     setDragged(null);
-    store.setFilter(withClause(store.filter.value, brush?.clause, clause));
+    store.listing.setFilter(withClause(filter, brush?.clause, clause));
   };
   const onPointerDown = (start: PointerEvent) => {
     if (!subject || start.button) return;
@@ -52,14 +50,8 @@ export function BarChart({ chart, isLarge }: { chart: Chart; isLarge?: boolean }
   const isDimmed = (at: number) =>
     !!chosen && (at < Math.min(...chosen) || at > Math.max(...chosen));
 
-  if (bars.length === 1 && !isLarge) {
-    const unit = subject.startsWith("nbytes(")
-      ? " bytes"
-      : subject.startsWith("len(")
-        ? " values"
-        : "";
-    const label = bars[0]?.label ?? "";
-    const text = `always ${unit ? grouped(Number(label)) + unit : visible(label)}`;
+  if (chart.constant !== undefined && !isLarge) {
+    const text = `${store.status.isScanned ? "always" : "so far always"} ${visible(chart.constant)}`;
     return (
       <span class="constant name" title={text}>
         {text}

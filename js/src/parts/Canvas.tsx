@@ -1,5 +1,5 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { drag, onKeys, useSize } from "../hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { drag, onKeys, useSize, useStateFor } from "../hooks";
 import { clamp } from "../scroll";
 
 /** Screen position = origin + scale × position in the drawing. */
@@ -11,6 +11,8 @@ export interface Frame {
 }
 
 interface Props {
+  /** Names what is drawn. The zoom starts afresh when this changes. */
+  owner: string;
   /** The drawing's extent, in its own units. */
   width: number;
   height: number;
@@ -28,6 +30,7 @@ const WHOLE = { zoom: 1, x: 0.5, y: 0.5 };
 
 /** Zooms with double-click, + and -, or the wheel once focused; pans with a drag or the arrows. */
 export function Canvas({
+  owner,
   width,
   height,
   stretches,
@@ -40,7 +43,7 @@ export function Canvas({
 }: Props) {
   const ref = useRef<HTMLCanvasElement>(null);
   const size = useSize(ref);
-  const [view, setView] = useState(WHOLE);
+  const [view, setView] = useStateFor(owner, WHOLE);
   const fit = Math.min(size.width / width, size.height / height);
   const scaleX = view.zoom * (stretches ? size.width / width : fit);
   const scaleY = view.zoom * (stretches ? size.height / height : fit);

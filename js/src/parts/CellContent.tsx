@@ -1,7 +1,8 @@
-import { grouped, seriesColour, visible } from "../format";
+import { cellText, grouped, seriesColour } from "../format";
 import { useObjectUrl } from "../hooks";
 import type { Cell, PictureCell } from "../protocol";
-import { useStore } from "../store";
+import { useStore } from "../state/store";
+import { TokenText } from "./TokenText";
 
 const HOLLOW = {
   absent: ["missing", "This record does not have the key."],
@@ -38,11 +39,15 @@ export function CellContent({ cell }: { cell: Cell }) {
       </span>
     );
   }
+  const text = cellText(cell);
   return (
     <>
       {count}
-      <span class={`value is-${cell.type}`} title={cell.text.length > 14 ? cell.text : undefined}>
-        {visible(cell.text)}
+      <span class={`value is-${cell.type}`} title={text === cell.text ? undefined : cell.text}>
+        {cell.tokens?.flatMap((tokens, at) => [
+          at > 0 && <i class="document-break">¶</i>,
+          <TokenText key={`${at}`} tokens={tokens} />,
+        ]) ?? text}
       </span>
       {cell.note && <span class="count">{cell.note}</span>}
     </>
@@ -70,7 +75,7 @@ function Sparkline({ series }: { series: number[][] }) {
 }
 
 export function Thumbnail({ cell, hasNames }: { cell: PictureCell; hasNames?: boolean }) {
-  const off = useStore().overlaysOff.value;
+  const off = useStore().columns.overlaysOff.value;
   const [image, masks] = [useObjectUrl(cell.image), useObjectUrl(cell.masks)];
   const share = (fraction: number) => `${100 * fraction}%`;
   const boxes = off.has("boxes") ? [] : (cell.boxes ?? []);
@@ -82,7 +87,7 @@ export function Thumbnail({ cell, hasNames }: { cell: PictureCell; hasNames?: bo
       {boxes.map(({ at: [left, top, right, bottom], name, colour }) => (
         <span
           key={`${left} ${top} ${right} ${bottom} ${name}`}
-          class="box"
+          class={`box ${Math.min(top, bottom) < 0.12 ? "at-top" : ""}`}
           title={name}
           style={{
             left: share(Math.min(left, right)),

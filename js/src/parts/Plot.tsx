@@ -20,6 +20,7 @@ interface Props {
   perUnit?: number;
   /** Where to draw the present step, or the playhead. */
   marker?: number;
+  isZoomed?: boolean;
   onHover?: (x: number | null) => void;
   onPick?: (x: number) => void;
   onZoom?: (span: [number, number] | null) => void;
@@ -143,12 +144,13 @@ export function Plot(props: Props) {
     const [middle, half] = [(min + max) / 2 + shift * (max - min), ((max - min) * factor) / 2];
     props.onZoom?.([middle - half, middle + half + 1]);
   };
+  const pan = (shift: number) => () => (props.isZoomed ? rescale(1, shift)() : false);
   const keys = {
     "+": rescale(0.5, 0),
     "=": rescale(0.5, 0),
     "-": rescale(2, 0),
-    ArrowLeft: rescale(1, -0.25),
-    ArrowRight: rescale(1, 0.25),
+    ArrowLeft: pan(-0.25),
+    ArrowRight: pan(0.25),
     0: () => props.onZoom?.(null),
   };
   return (

@@ -2,9 +2,11 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Requester } from "../channel";
 import { grouped } from "../format";
 import type { Failure, Progress, Subject } from "../protocol";
-import { type Store, toggled, useStore } from "../store";
+import { toggled } from "../state/columns";
+import { useStore } from "../state/store";
 
 const MOST_COPIED = 50_000_000;
 
@@ -19,12 +21,12 @@ export async function writeClipboard(text: string): Promise<void> {
   document.execCommand("copy");
 }
 
-export async function wholeValue(store: Store, subject: Subject): Promise<string> {
+export async function wholeValue(requester: Requester, subject: Subject): Promise<string> {
   let text = "";
   for (let page = 0, pages = 1; page < pages; page++) {
-    const { result, error } = await store.channel.request("copy", {
+    const { result, error } = await requester.request("copy", {
       ...subject,
-      wish: { ...subject.wish, page },
+      options: { ...subject.options, page },
     });
     if (!result) throw new Error(error?.text);
     if (result.text.length * (result.pages - page) > MOST_COPIED) {
@@ -49,13 +51,31 @@ export function CopyButton(props: {
       setCopied(true);
       setTimeout(() => setCopied(false), 1200);
     } catch (error) {
-      store.notice.value = `Not copied. ${(error as Error).message}`;
+      store.notify(`Not copied. ${(error as Error).message}`);
     }
   };
   return (
     <button type="button" class="link" title={props.title} onClick={copy}>
       {isCopied ? "Copied" : (props.label ?? "Copy")}
     </button>
+  );
+}
+
+/** A sentence whose `quoted` words are set as code. Backticks inside code are a filter's, and stay. */
+export function Sentence({ text }: { text: string }) {
+  const parts = text.split(/(?<=^|\s)`([^`\n]+)`(?=$|[\s.,:;])/);
+  return (
+    <>
+      {parts.map((part, at) =>
+        at % 2 ? (
+          <code key={at} class="quoted">
+            {part}
+          </code>
+        ) : (
+          part
+        ),
+      )}
+    </>
   );
 }
 
@@ -94,12 +114,14 @@ export function Trouble({ error, retry }: { error: Failure; retry?: () => void }
 
 /** What stands in for a reply that has not come. */
 export function Awaiting() {
-  const { channel } = useStore();
-  return (
-    <div class="placeholder">
-      {channel.isSlow.value ? "This needs the kernel, which has not answered." : ""}
-    </div>
-  );
+  const { kernel, status } = useStore();
+  const { loss, isSlow } = kernel.channel;
+  const reason = loss.value
+    ? "This needs the kernel."
+    : status.fileChange
+      ? "Reload to see this."
+      : isSlow.value && "This needs the kernel, which has not answered.";
+  return <div class="placeholder">{reason}</div>;
 }
 
 export function Slider(props: {
@@ -155,7 +177,7 @@ export function Pager({
 }
 
 export function OverlaySwitches({ names }: { names: string[] }) {
-  const { overlaysOff } = useStore();
+  const { overlaysOff } = useStore().columns;
   return (
     <>
       {names.map((name) => (

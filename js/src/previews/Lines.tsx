@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
-import { seriesColour } from "../format";
+import { briefly, seriesColour } from "../format";
 import { range } from "../hooks";
 import { Plot } from "../parts/Plot";
-import { useStore } from "../store";
+import { useStore } from "../state/store";
 import { atStep, type PreviewProps, useDetail, useProbe } from "./props";
 
 export function Lines({ preview, subject, steps }: PreviewProps<"lines">) {
-  const { step } = useStore();
+  const { step } = useStore().panels;
   const [span, setSpan] = useState<number[] | null>(null);
   const [hovered, setHovered] = useState<number | null>(null);
   const detail = useDetail("lines", subject, span);
@@ -20,6 +20,7 @@ export function Lines({ preview, subject, steps }: PreviewProps<"lines">) {
           line={detail ?? preview}
           stems={preview.style === "stems"}
           marker={marker}
+          isZoomed={!!span}
           onHover={setHovered}
           onZoom={setSpan}
           onPick={(x) => {
@@ -27,14 +28,14 @@ export function Lines({ preview, subject, steps }: PreviewProps<"lines">) {
           }}
         />
       </div>
-      <div class="tools single">
+      <div class={`tools ${preview.series.length > 1 ? "of-series" : "single"}`}>
         {preview.series.length > 1 &&
           range(0, preview.series.length).map((index) => (
             <span key={index} class="key">
               <i style={{ background: seriesColour(index) }} /> {index}
             </span>
           ))}
-        <output title={probed}>{probed}</output>
+        <output title={probed}>{preview.series.length > 1 ? briefly(probed) : probed}</output>
         {!(probed && preview.series.length > 1) && <span class="summary">{preview.summary}</span>}
         {span && (
           <button type="button" class="link" onClick={() => setSpan(null)}>

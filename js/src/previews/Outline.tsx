@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
 import { visible } from "../format";
-import { useReply } from "../hooks";
 import { Trouble } from "../parts/controls";
 import type { Subject, TreeLevel } from "../protocol";
-import type { PreviewProps } from "./props";
+import { useReply } from "../requests";
+import { useStore } from "../state/store";
+import { atStep, type PreviewProps } from "./props";
 
 interface LevelProps {
   subject: Subject;
@@ -16,7 +17,7 @@ function Level({ subject, path, start, known }: LevelProps) {
   const [wantsMore, setWantsMore] = useState(false);
   const { result, error } = useReply(
     "card",
-    known ? null : { ...subject, wish: { view: "tree", axes: path, page: start } },
+    known ? null : { ...subject, options: { view: "tree", axes: path, page: start } },
   );
   const level = known ?? (result?.preview as TreeLevel | undefined);
   const failure = error ?? (result?.error ? { text: result.error } : null);
@@ -62,9 +63,17 @@ function Branch({
   );
 }
 
-export function Outline({ preview, subject }: PreviewProps<"tree">) {
+export function Outline({ preview, card, subject, steps }: PreviewProps<"tree">) {
+  const { step } = useStore().panels;
+  if (steps > 1 && (card.steps ?? 0) > 1 && preview.nodes.every((node) => node.opens)) {
+    return (
+      <div class="stage outline">
+        <Level subject={subject} path={[atStep(step.value, steps, card.steps ?? 0)]} start={0} />
+      </div>
+    );
+  }
   return (
-    <div class="stage outline" key={subject.address.join()}>
+    <div class="stage outline">
       <Level subject={subject} path={[]} start={0} known={preview} />
     </div>
   );

@@ -1,10 +1,14 @@
 import { useState } from "preact/hooks";
 import { grouped, seriesColour } from "../format";
 import { Canvas, type Frame } from "../parts/Canvas";
-import { toggled } from "../store";
-import { type PreviewProps, useDetail } from "./props";
+import { toggled } from "../state/columns";
+import { useStore } from "../state/store";
+import { atStep, type PreviewProps, useDetail } from "./props";
 
-export function Points({ preview, card, subject }: PreviewProps<"points">) {
+export function Points({ preview, card, subject, steps }: PreviewProps<"points">) {
+  const { step } = useStore().panels;
+  const path = preview.path && steps > 1 ? new Float32Array(preview.path.buffer) : null;
+  const present = path ? 2 * atStep(step.value, steps, path.length / 2) : 0;
   const [region, setRegion] = useState<number[] | null>(null);
   const [hovered, setHovered] = useState<[number, number] | null>(null);
   const [hidden, setHidden] = useState<ReadonlySet<string>>(new Set());
@@ -37,12 +41,20 @@ export function Points({ preview, card, subject }: PreviewProps<"points">) {
         );
       }
     });
+    if (!path) return;
+    const [across, up] = [(path[present] ?? 0) + margin, (path[present + 1] ?? 0) + margin];
+    context.strokeStyle = seriesColour(1);
+    context.lineWidth = 2;
+    context.beginPath();
+    context.arc(x + across * scaleX, y + (height - up) * scaleX, 5, 0, 2 * Math.PI);
+    context.stroke();
   };
   const position = hovered && toData(...hovered).map((value) => Number(value.toPrecision(5)));
   return (
     <>
       <div class="stage">
         <Canvas
+          owner={subject.address.join()}
           width={width}
           height={height}
           mostZoom={1000}

@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { Canvas, type Frame } from "../parts/Canvas";
 import { OverlaySwitches } from "../parts/controls";
-import type { Bytes, Overlays, RasterPreview } from "../protocol";
-import { useStore } from "../store";
+import { type Box, type Bytes, type Overlays, type RasterPreview, sameAddress } from "../protocol";
+import { useStore } from "../state/store";
 import { atStep, type PreviewProps, useDetail, useProbe } from "./props";
 
 interface Decoded {
@@ -95,6 +95,31 @@ function drawOverlays(
   }
 }
 
+/** Shades the picture around one box, and outlines that. */
+function markBox(
+  context: CanvasRenderingContext2D,
+  frame: Frame,
+  of: RasterPreview,
+  box: Box,
+): void {
+  const [width, height] = [of.width * frame.scaleX, of.height * frame.scaleY];
+  const [left, top, right, bottom] = box.at;
+  const outline = new Path2D();
+  outline.rect(
+    frame.x + left * width,
+    frame.y + top * height,
+    (right - left) * width,
+    (bottom - top) * height,
+  );
+  const around = new Path2D(outline);
+  around.rect(frame.x, frame.y, width, height);
+  context.fillStyle = "#0007";
+  context.fill(around, "evenodd");
+  context.strokeStyle = box.colour;
+  context.lineWidth = 3;
+  context.stroke(outline);
+}
+
 export const overlayNames = ({ boxes, masks, keypoints }: Overlays) =>
   [boxes && "boxes", boxes && "names", masks && "masks", keypoints && "keypoints"].filter(
     (name) => typeof name === "string",
@@ -107,14 +132,22 @@ export function Raster({ preview, card, subject, steps, change }: PreviewProps<"
   const base = useDecoded(preview);
   const detail = useDecoded(useDetail("image", subject, preview.isExact ? null : region));
   const probed = useProbe(subject, hovered);
-  const off = store.overlaysOff.value;
+  const off = store.columns.overlaysOff.value;
   const { width, height, channels, legend, stepsAcross } = preview;
-  const marker = stepsAcross && steps > 1 ? atStep(store.step.value, steps, width) : null;
+  const marker = stepsAcross && steps > 1 ? atStep(store.panels.step.value, steps, width) : null;
+  const { markedBox } = store.panels;
+  const opened = markedBox.value;
+  const isMarked =
+    opened?.column === card.column &&
+    sameAddress(opened.address, subject.address) &&
+    opened.frame === (preview.index[0] ?? 0);
+  const marked = isMarked && base?.preview === preview ? preview.boxes?.[opened.box] : undefined;
 
   const draw = (context: CanvasRenderingContext2D, frame: Frame) => {
     if (!base) return;
     for (const tile of [base, detail]) if (tile) drawTile(context, frame, tile, !off.has("masks"));
     drawOverlays(context, frame, base.preview, off);
+    if (marked) markBox(context, frame, preview, marked);
     if (marker === null) return;
     context.strokeStyle = "#fff";
     context.lineWidth = 1.5;
@@ -139,7 +172,7 @@ export function Raster({ preview, card, subject, steps, change }: PreviewProps<"
     <>
       <div class="stage">
         <Canvas
-          key={`${width} ${height}`}
+          owner={`${subject.address} ${width} ${height}`}
           width={width}
           height={height}
           stretches={!preview.isPicture}
@@ -149,7 +182,7 @@ export function Raster({ preview, card, subject, steps, change }: PreviewProps<"
           onRegion={setRegion}
           onHover={(at) => setHovered(at ? at.map(Math.floor) : null)}
           onPick={([x]) => {
-            if (marker !== null) store.step.value = Math.floor((x * steps) / width);
+            if (marker !== null) store.panels.step.value = Math.floor((x * steps) / width);
           }}
         />
         {legend.isBlank && <div class="placeholder">No real value in this record</div>}
@@ -157,6 +190,17 @@ export function Raster({ preview, card, subject, steps, change }: PreviewProps<"
       </div>
       <div class="tools">
         <OverlaySwitches names={overlayNames(preview)} />
+        {marked && (
+          <button
+            type="button"
+            class="link"
+            onClick={() => {
+              markedBox.value = null;
+            }}
+          >
+            unmark the box
+          </button>
+        )}
         {legend.ends && (
           <span class="ramp">
             {legend.ends[0]} <i style={{ background: `linear-gradient(90deg, ${legend.ramp})` }} />{" "}

@@ -1,17 +1,19 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { useObjectUrl } from "../hooks";
+import type { Requester } from "../channel";
+import { useObjectUrl, useStateFor } from "../hooks";
 import { IconButton, Slider, Trouble } from "../parts/controls";
 import { Plot, Y_AXIS_WIDTH } from "../parts/Plot";
 import type { Bytes, Subject } from "../protocol";
-import { type Store, useStore } from "../store";
+import { useRequester } from "../requests";
+import { useStore } from "../state/store";
 import { type PreviewProps, useDetail, useProbe } from "./props";
 
-async function fetchMedia(store: Store, subject: Subject): Promise<Bytes[]> {
+async function fetchMedia(requester: Requester, subject: Subject): Promise<Bytes[]> {
   const parts: Bytes[] = [];
   for (let page = 0, pages = 1; page < pages; page++) {
-    const { result, error } = await store.channel.request("media", {
+    const { result, error } = await requester.request("media", {
       ...subject,
-      wish: { ...subject.wish, page },
+      options: { ...subject.options, page },
     });
     if (!result) throw new Error(error?.text);
     parts.push(result.data);
@@ -20,41 +22,54 @@ async function fetchMedia(store: Store, subject: Subject): Promise<Bytes[]> {
   return parts;
 }
 
-/** A WAV file of mono int16 samples. */
-export function wav(parts: Bytes[], rate: number): Blob {
+/** A WAV file of interleaved float32 samples. */
+function wav(parts: Bytes[], rate: number, channels: number): Blob {
   const size = parts.reduce((total, part) => total + part.length, 0);
   const words = (...values: number[]) => new Uint32Array(values);
-  const pcmMono = 1 | (1 << 16);
-  const twoBytesOf16Bits = 2 | (16 << 16);
-  const format = words(16, pcmMono, rate, 2 * rate, twoBytesOf16Bits);
+  const [floatFormat, bits, frameBytes] = [3, 32, 4 * channels];
+  const format = words(
+    16,
+    floatFormat | (channels << 16),
+    rate,
+    rate * frameBytes,
+    frameBytes | (bits << 16),
+  );
   return new Blob(["RIFF", words(36 + size), "WAVEfmt ", format, "data", words(size), ...parts], {
     type: "audio/wav",
   });
 }
 
 const identity = (subject: Subject) =>
-  JSON.stringify([subject.address, subject.column, subject.wish.axes, subject.trial]);
+  JSON.stringify([subject.address, subject.column, subject.options.axes, subject.trial]);
 
-export function Sound({ preview, card, subject, change }: PreviewProps<"audio">) {
+export function Sound({
+  preview,
+  card,
+  subject,
+  steps: hasClipAStep,
+  change,
+}: PreviewProps<"audio">) {
   const store = useStore();
+  const requester = useRequester();
   const player = useRef<HTMLAudioElement>(null);
-  const [span, setSpan] = useState<number[] | null>(null);
+  const { rate, length } = preview;
+  const clip = `${identity(subject)} ${rate}`;
+  const [span, setSpan] = useStateFor<number[] | null>(clip, null);
+  const [playhead, setPlayhead] = useStateFor<number | undefined>(clip, undefined);
   const [hovered, setHovered] = useState<number | null>(null);
-  const [playhead, setPlayhead] = useState<number | undefined>();
   const [isPlaying, setPlaying] = useState(false);
   const shown = useDetail("audio", subject, span) ?? preview;
   const spectrogram = useObjectUrl(shown.spectrogram);
   const probed = useProbe(subject, hovered === null ? null : [hovered]);
-  const { rate, length } = preview;
-  const clip = `${identity(subject)} ${rate}`;
+  // Set by the first click, so that a second one does not load the clip again.
+  const loading = useRef<Promise<void> | null>(null);
 
   useEffect(() => {
     const audio = player.current;
     return () => {
-      if (!audio || audio.dataset.clip !== clip) return;
-      audio.pause();
-      URL.revokeObjectURL(audio.src);
-      setPlayhead(undefined);
+      loading.current = null;
+      audio?.pause();
+      if (audio?.src) URL.revokeObjectURL(audio.src);
     };
   }, [clip]);
 
@@ -62,25 +77,37 @@ export function Sound({ preview, card, subject, change }: PreviewProps<"audio">)
     if (!isPlaying) return;
     const timer = setInterval(() => setPlayhead((player.current?.currentTime ?? 0) * rate), 40);
     return () => clearInterval(timer);
-  }, [isPlaying, rate]);
+  }, [isPlaying, clip]);
 
+  const load = (audio: HTMLAudioElement) => {
+    const loaded: Promise<void> = fetchMedia(requester, subject).then((parts) => {
+      if (loading.current === loaded)
+        audio.src = URL.createObjectURL(wav(parts, rate, preview.series.length));
+    });
+    return loaded;
+  };
   const play = async () => {
     const audio = player.current;
     if (!audio) return;
+    const loaded = loading.current ?? load(audio);
+    loading.current = loaded;
     try {
-      if (audio.dataset.clip !== clip) {
-        audio.src = URL.createObjectURL(wav(await fetchMedia(store, subject), rate));
-        audio.dataset.clip = clip;
-      }
-      audio.currentTime = playhead && !audio.ended ? playhead / rate : 0;
+      await loaded;
+      if (loading.current !== loaded || !audio.paused) return;
+      const [first = 0, last = length] = span ?? [];
+      const resumes = playhead && !audio.ended && first <= playhead && playhead < last;
+      audio.currentTime = (resumes ? playhead : Math.max(0, first)) / rate;
       await audio.play();
     } catch (error) {
-      store.notice.value = `The sound cannot be played. ${(error as Error).message}`;
+      // A pause that comes before the sound has started is no failure.
+      if ((error as Error).name === "AbortError") return;
+      loading.current = null;
+      store.notify(`The sound cannot be played. ${(error as Error).message}`);
     }
   };
   const setRate = (hertz: number) => {
     const text = `${card.readAs.replace(/ ?audio(\(\d+\))?$/, "")} audio(${Math.round(hertz)})`;
-    if (hertz >= 1) void store.channel.request("choose", { column: card.column, text });
+    if (hertz >= 1) void store.kernel.channel.request("choose", { column: card.column, text });
   };
   const seek = (sample: number) => {
     setPlayhead(sample);
@@ -94,6 +121,7 @@ export function Sound({ preview, card, subject, change }: PreviewProps<"audio">)
           line={shown}
           perUnit={rate}
           marker={playhead}
+          isZoomed={!!span}
           onHover={setHovered}
           onZoom={setSpan}
           onPick={seek}
@@ -124,15 +152,20 @@ export function Sound({ preview, card, subject, change }: PreviewProps<"audio">)
             Hz{preview.isRateKnown ? "" : " (assumed)"}
           </label>
         )}
-        {preview.clips > 1 && (
+        {preview.clips > 1 && !hasClipAStep && (
           <Slider
             label="clip"
-            at={subject.wish.axes?.[0] ?? 0}
+            at={subject.options.axes?.[0] ?? 0}
             count={preview.clips}
             onChange={(at) => change({ axes: [at] })}
           />
         )}
         <output>{probed}</output>
+        {span && (
+          <button type="button" class="link" onClick={() => setSpan(null)}>
+            reset zoom
+          </button>
+        )}
         {/* biome-ignore lint/a11y/useMediaCaption: a record's sound has no captions */}
         <audio ref={player} onPlay={() => setPlaying(true)} onPause={() => setPlaying(false)} />
       </div>
@@ -140,20 +173,22 @@ export function Sound({ preview, card, subject, change }: PreviewProps<"audio">)
   );
 }
 
-export function Video({ preview, subject, change }: PreviewProps<"video">) {
+export function Video({ preview, subject, steps: hasClipAStep, change }: PreviewProps<"video">) {
   const store = useStore();
+  const requester = useRequester();
   const ref = useRef<HTMLVideoElement>(null);
+  const sought = useRef(-1);
   const [url, setUrl] = useState("");
   const [failure, setFailure] = useState("");
   const latest = useRef(subject);
   latest.current = subject;
   const clip = identity(subject);
-  const [step, steps] = [store.step.value, store.steps.value];
+  const [step, steps] = [store.panels.step.value, hasClipAStep ? 0 : store.panels.steps.value];
 
   useEffect(() => {
     let made = "";
     setFailure("");
-    fetchMedia(store, latest.current).then(
+    fetchMedia(requester, latest.current).then(
       (parts) => {
         if (identity(latest.current) !== clip) return;
         made = URL.createObjectURL(new Blob(parts, { type: preview.mime }));
@@ -162,12 +197,16 @@ export function Video({ preview, subject, change }: PreviewProps<"video">) {
       (error: Error) => setFailure(error.message),
     );
     return () => void setTimeout(() => URL.revokeObjectURL(made), 5000);
-  }, [store, clip, preview.mime]);
+  }, [requester, clip, preview.mime]);
 
   const followStep = () => {
     const video = ref.current;
-    if (video && steps > 1 && Number.isFinite(video.duration))
-      video.currentTime = ((step + 0.5) / steps) * video.duration;
+    // A new seek would call off the one under way, and fast play would then show no frame.
+    if (!video || video.seeking || steps < 2 || !Number.isFinite(video.duration)) return;
+    const time = ((step + 0.5) / steps) * video.duration;
+    if (time === sought.current) return;
+    sought.current = time;
+    video.currentTime = time;
   };
   useEffect(followStep, [step, steps]);
 
@@ -181,16 +220,20 @@ export function Video({ preview, subject, change }: PreviewProps<"video">) {
             ref={ref}
             src={url}
             controls={steps < 2}
-            onLoadedMetadata={followStep}
+            onLoadedMetadata={() => {
+              sought.current = -1;
+              followStep();
+            }}
+            onSeeked={followStep}
             onError={() => setFailure("This browser cannot play the video.")}
           />
         )}
       </div>
-      {preview.clips > 1 && (
+      {preview.clips > 1 && !hasClipAStep && (
         <div class="tools">
           <Slider
             label="clip"
-            at={subject.wish.axes?.[0] ?? 0}
+            at={subject.options.axes?.[0] ?? 0}
             count={preview.clips}
             onChange={(at) => change({ axes: [at] })}
           />

@@ -6,7 +6,8 @@ import { Points } from "./Points";
 import type { PreviewProps } from "./props";
 import { Raster } from "./Raster";
 import { Sound, Video } from "./Sound";
-import { Listing, Text, Tokens } from "./Words";
+import { Tokens } from "./Tokens";
+import { Listing, Text } from "./Words";
 
 export const PREVIEWS: { [V in View]: ComponentType<PreviewProps<V>> } = {
   image: Raster,

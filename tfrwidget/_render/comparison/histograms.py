@@ -4,16 +4,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..._checks.comparison.aspect import Aspect
-from ..._checks.comparison.significance import shares
-from ..._checks.comparison.wording import label
-from ..._container.framing import Array
-from ..text import Json
+from ..._base.arrays import Array
+from ..._base.phrases import when
+from ..._compare.aspect import Aspect
+from ..._compare.describing import label
+from ..._compare.significance import shares
+from ..._protocol.compare import Overlaid
+from ..._stats.binning import bin_counts
+from ..text import rounded_apart
 
 _TAIL = 0.005
 
 
-def overlaid(aspect: Aspect, bars: int) -> Json | None:
+def overlaid(aspect: Aspect, bars: int) -> Overlaid | None:
     """Each bar has a label and each side's share."""
     if not len(aspect.values):
         return None
@@ -33,7 +36,7 @@ def overlaid(aspect: Aspect, bars: int) -> Json | None:
     return {
         "labels": labels,
         "shares": parts.round(6).tolist(),
-        "ends": ends,
+        "ends": (ends[0], ends[1]),
         "isBinned": is_binned,
     }
 
@@ -51,12 +54,11 @@ def _binned(aspect: Aspect, parts: Array, bars: int) -> tuple[list[str], list[st
         edges = low + step * np.arange(int(np.ceil((high - low + 1) / step)) + 1)
     else:
         edges = 2 * np.linspace(low / 2, high / 2, bars + 1)
-    places = np.searchsorted(edges[1:-1], values, "right")
-    binned = np.array([np.bincount(places, row, len(edges) - 1) for row in finite])
-    texts = [label(aspect, edge) for edge in (values[0], *edges[1:-1], values[-1])]
+    binned = np.array([bin_counts(values, edges, row) for row in finite])
+    texts = rounded_apart([values[0], *edges[1:-1], values[-1]])
     labels = [f"{start} to {stop}" for start, stop in pairwise(texts)]
-    ends = ["≤" * bool(low > values[0]) + label(aspect, low)]
-    ends += ["≥" * bool(high < values[-1]) + label(aspect, high)]
+    first, last = rounded_apart([low, high])
+    ends = [when(low > values[0], "≤") + first, when(high < values[-1], "≥") + last]
     if not is_finite.all():
         labels.append(", ".join(label(aspect, value) for value in aspect.values[~is_finite]))
         binned = np.column_stack([binned, parts[:, ~is_finite].sum(1)])

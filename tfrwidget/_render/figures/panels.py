@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,16 +13,18 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from ..._container.framing import Array
-from ..._container.phrases import counted, printable
-from ..._meaning.schema import Schema
-from ..._meaning.value import Value
-from ..cells import value_cell
+from ..._base.arrays import Array
+from ..._base.markup import plain
+from ..._base.phrases import counted, printable, when
+from ..._protocol.previews import Legend, LinesPreview, PreviewOptions, RasterPreview, View
+from ..._protocol.tokens import TokenRun
+from ..._schema.feature_type import Kind
+from ..._schema.schema import Schema
+from ..._schema.value import Value
+from ..cells import text_of, value_cell
 from ..pictures import thumbnail
-from ..previews import PREVIEWS
-from ..previews.wish import Wish
-from ..static.markup import plain
-from ..text import Json
+from ..previews import lines, listing, points, raster, sound, tokens, words
+from ..tokens import joined
 from .sheet import BLUE, GREY, LITERAL, RED, write
 
 LINE_LENGTH = 50
@@ -35,8 +38,8 @@ def paragraph(texts: Iterable[str]) -> str:
     room = LINE_LENGTH * (MOST_LINES + 1)
     given = (line for text in texts for line in text[:room].splitlines())
     wrapped = (part for line in given for part in textwrap.wrap(printable(line), LINE_LENGTH))
-    lines = list(islice(wrapped, MOST_LINES + 1))
-    return "\n".join(lines[:MOST_LINES]) + " …" * (len(lines) > MOST_LINES)
+    kept = list(islice(wrapped, MOST_LINES + 1))
+    return "\n".join(kept[:MOST_LINES]) + when(len(kept) > MOST_LINES, " …")
 
 
 def _pixels(data: bytes) -> Array:
@@ -44,7 +47,7 @@ def _pixels(data: bytes) -> Array:
 
 
 def _raster(axes: Axes, schema: Schema, value: Value) -> str:
-    drawn = PREVIEWS["image"](schema, value, Wish())
+    drawn = raster.preview(schema, value, PreviewOptions())
     width, height = drawn["width"], drawn["height"]
     extent = (-0.5, width - 0.5, height - 0.5, -0.5)
     aspect = "equal" if drawn["isPicture"] else "auto"
@@ -62,13 +65,17 @@ def _raster(axes: Axes, schema: Schema, value: Value) -> str:
         axes.set_xlabel("step", size=9, color=GREY)
     if "ramp" in (legend := drawn["legend"]):
         _colour_bar(axes, legend)
-    remarks = [f"first of {np.prod(drawn['axes']):,}"] * bool(np.prod(drawn["axes"]) > 1)
-    remarks += [f"channel 0 of {drawn['channels']}"] * (drawn["channel"] >= 0)
-    remarks += [counted(len(drawn["boxes"]), "box", "boxes")] if "boxes" in drawn else []
-    return " · ".join(remarks + [mark["text"] for mark in legend["marks"]])
+    planes = np.prod(drawn["axes"])
+    remarks = [
+        when(planes > 1, f"first of {planes:,}"),
+        when(drawn["channel"] >= 0, f"channel 0 of {drawn['channels']}"),
+        when("boxes" in drawn, counted(len(drawn.get("boxes", ())), "box", "boxes")),
+        *(mark["text"] for mark in legend["marks"]),
+    ]
+    return " · ".join(filter(None, remarks))
 
 
-def _overlay(axes: Axes, drawn: Json) -> None:
+def _overlay(axes: Axes, drawn: RasterPreview) -> None:
     size, boxes = np.array([drawn["width"], drawn["height"]]), drawn.get("boxes", [])
     for box in boxes:
         near, far = np.reshape(box["at"], (2, 2)) * size - 0.5
@@ -87,12 +94,12 @@ def _overlay(axes: Axes, drawn: Json) -> None:
                 clip_on=True,
                 **LITERAL,
             )
-    if points := drawn.get("keypoints"):
-        x, y = (np.array(points) * size - 0.5).T
+    if keypoints := drawn.get("keypoints"):
+        x, y = (np.array(keypoints) * size - 0.5).T
         axes.scatter(x, y, 14, "white", edgecolors="black", linewidths=0.6)
 
 
-def _colour_bar(axes: Axes, legend: Json) -> None:
+def _colour_bar(axes: Axes, legend: Legend) -> None:
     bar = axes.inset_axes((1.03, 0, 0.035, 1))
     colours = LinearSegmentedColormap.from_list("ramp", legend["ramp"])
     bar.imshow(np.linspace(1, 0, 64)[:, None], colours, aspect="auto", extent=(0, 1, 0, 1))
@@ -102,7 +109,7 @@ def _colour_bar(axes: Axes, legend: Json) -> None:
     bar.spines[:].set_visible(False)
 
 
-def _plot(axes: Axes, drawn: Json, unit: float = 1) -> None:
+def _plot(axes: Axes, drawn: LinesPreview, unit: float = 1) -> None:
     x, series = np.frombuffer(drawn["x"], "<f8") / unit, drawn["series"]
     for number, line in enumerate(series):
         y = np.frombuffer(line, "<f8").clip(-1e300, 1e300)
@@ -123,16 +130,16 @@ def _plot(axes: Axes, drawn: Json, unit: float = 1) -> None:
 
 
 def _lines(axes: Axes, schema: Schema, value: Value) -> str:
-    _plot(axes, drawn := PREVIEWS["lines"](schema, value, Wish()))
+    _plot(axes, drawn := lines.preview(schema, value, PreviewOptions()))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    if value.reading.timed:
+    if value.feature_type.timed:
         axes.set_xlabel("step", size=9, color=GREY)
     return str(drawn["summary"])
 
 
 def _sound(axes: Axes, schema: Schema, value: Value) -> str:
     """The waveform, over its spectrogram."""
-    drawn = PREVIEWS["audio"](schema, value, Wish())
+    drawn = sound.preview(schema, value, PreviewOptions())
     rate = drawn["rate"] if drawn["isRateKnown"] else 1
     extent = (0, drawn["length"] / rate, 0, rate / 2000 if rate > 1 else 0.5)
     axes.set_axis_off()
@@ -149,7 +156,7 @@ def _sound(axes: Axes, schema: Schema, value: Value) -> str:
 
 
 def _points(axes: Axes, schema: Schema, value: Value) -> str:
-    drawn = PREVIEWS["points"](schema, value, Wish())
+    drawn = points.preview(schema, value, PreviewOptions())
     layers = drawn["layers"]
     for number, layer in enumerate(layers):
         x, y = (np.frombuffer(layer["xy"], "<f4").reshape(-1, 2) + drawn["bounds"][:2]).T
@@ -158,7 +165,7 @@ def _points(axes: Axes, schema: Schema, value: Value) -> str:
         axes.scatter(x, y, size, colour, linewidths=0, rasterized=len(x) > 5000)
     axes.set_aspect("equal", "datalim")
     axes.locator_params(nbins=4)
-    return f"with {counted(len(layers) - 1, 'other set')} of points" * (len(layers) > 1)
+    return when(len(layers) > 1, f"with {counted(len(layers) - 1, 'other set')} of points")
 
 
 def _video(axes: Axes, schema: Schema, value: Value) -> str:
@@ -169,42 +176,42 @@ def _video(axes: Axes, schema: Schema, value: Value) -> str:
 
 
 def _tokens(axes: Axes, schema: Schema, value: Value) -> str:
-    drawn = PREVIEWS["tokens"](schema, value, Wish())
-    names = drawn["names"] or [None] * len(drawn["ids"])
-    tokens = zip(names, drawn["ids"], drawn["padding"], strict=True)
-    words = [name or number for name, number, is_padding in tokens if not is_padding]
-    is_spelt = drawn["names"] and max(map(len, words), default=0) < 2
-    write(axes, paragraph([("" if is_spelt else " ").join(words)]))
-    return f"{drawn['padded']:,} of padding" * bool(drawn["padded"])
+    drawn = tokens.preview(schema, value, PreviewOptions())
+    runs = (cast(TokenRun, run) for run in drawn["runs"] if "tokens" in run)
+    write(axes, paragraph(joined(run["tokens"]) for run in runs))
+    return when(drawn["padded"], f"{drawn['padded']:,} of padding")
 
 
 def _text(axes: Axes, schema: Schema, value: Value) -> str:
-    drawn = PREVIEWS["text"](schema, value, Wish())
+    drawn = words.text_preview(schema, value, PreviewOptions())
     write(axes, paragraph(text for _, text in drawn["items"]))
     return ""
 
 
 def _listing(axes: Axes, schema: Schema, value: Value) -> str:
-    drawn = PREVIEWS["hex" if value.reading.kind == "bytes" else "numbers"](schema, value, Wish())
-    lines = (line.partition("  ")[0] if value.is_bytes else line for _, line in drawn["lines"])
-    write(axes, paragraph(lines), family="monospace", size=9.5)
+    is_opaque = value.feature_type.kind == Kind.BYTES
+    drawn = (listing.hex_preview if is_opaque else listing.numbers_preview)(
+        schema, value, PreviewOptions()
+    )
+    texts = (line.partition("  ")[0] if value.is_bytes else line for _, line in drawn["lines"])
+    write(axes, paragraph(texts), family="monospace", size=9.5)
     return ""
 
 
 def _outline(axes: Axes, schema: Schema, value: Value) -> str:
-    write(axes, paragraph([value_cell(schema, value, 0).get("text", "")]))
+    write(axes, paragraph([text_of(value_cell(schema, value, 0))]))
     return ""
 
 
-PANELS: dict[str, Callable[[Axes, Schema, Value], str]] = {
-    "image": _raster,
-    "lines": _lines,
-    "audio": _sound,
-    "points": _points,
-    "video": _video,
-    "tokens": _tokens,
-    "text": _text,
-    "tree": _outline,
-    "numbers": _listing,
-    "hex": _listing,
+PANELS: dict[View, Callable[[Axes, Schema, Value], str]] = {
+    View.IMAGE: _raster,
+    View.LINES: _lines,
+    View.AUDIO: _sound,
+    View.POINTS: _points,
+    View.VIDEO: _video,
+    View.TOKENS: _tokens,
+    View.TEXT: _text,
+    View.TREE: _outline,
+    View.NUMBERS: _listing,
+    View.HEX: _listing,
 }

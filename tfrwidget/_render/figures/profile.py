@@ -1,18 +1,16 @@
 """A panel for each feature of a profile."""
 
-import math
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..._container.phrases import counted
-from ..._meaning.schema import Schema
-from ..._profile.numbers import Numbers
-from ..._profile.statistics import Statistics
+from ..._base.markup import plain
+from ..._base.phrases import counted, when
+from ..._schema.schema import Schema
+from ..._stats.numbers import Numbers
+from ..._stats.statistics import Statistics
 from ..digest import Digest, commonest_names, digests, headline, values_summary
-from ..static.markup import plain
 from ..text import number
 from .sheet import BLUE, GREY, LITERAL, caption, grid, write
 
@@ -40,7 +38,7 @@ def profile_figure(statistics: Statistics, schema: Schema, complete: bool = True
         facts += [f"{count:,} {name}" for name, count in odd.items() if count]
         if names := commonest_names(digest, _NAMES + 1):
             _ranking(axes, names[:_NAMES])
-            facts += [f"top {_NAMES}"] * (len(names) > _NAMES)
+            facts.append(when(len(names) > _NAMES, f"top {_NAMES}"))
         else:
             _histogram(axes, *_measured(digest))
         caption(axes, digest.name, " · ".join(filter(None, facts)), 26)
@@ -55,7 +53,8 @@ def _list_constants(axes: Axes, constant: list[Digest]) -> None:
         return plain(f"{plain(digest.name, 20, keeps_end=True)}: {summary}", 38)
 
     lines = list(map(line, constant[:_CONSTANTS]))
-    lines += [f"… and {len(constant) - _CONSTANTS:,} more"] * (len(constant) > _CONSTANTS)
+    if len(constant) > _CONSTANTS:
+        lines.append(f"… and {len(constant) - _CONSTANTS:,} more")
     caption(axes, "One value or size", counted(len(constant), "feature"), 26)
     write(axes, "\n".join(lines), size=9)
 
@@ -96,13 +95,10 @@ def _histogram(axes: Axes, numbers: Numbers, unit: str) -> None:
     else:
         if numbers.is_exact and is_narrow and abs(int(numbers.max)) < 2**50:
             axes.bar(values, counts, 0.85, color=BLUE)
-        elif histogram := numbers.histogram:
-            step = math.ceil(len(histogram.counts) / _BARS)
-            starts = np.arange(0, len(histogram.counts), step)
-            edges = histogram.edges
-            width = 0.92 * step * (edges[-1] - edges[0]) / len(histogram.counts)
-            heights = np.add.reduceat(histogram.counts, starts)
-            axes.bar(edges[starts], heights, width, align="edge", color=BLUE)
+        elif numbers.histogram:
+            histogram = numbers.histogram.coarsened(_BARS)
+            starts, widths = histogram.edges[:-1], 0.92 * np.diff(histogram.edges)
+            axes.bar(starts, histogram.counts, widths, align="edge", color=BLUE)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=numbers.is_whole))
         if unit:
             axes.xaxis.set_major_formatter(EngFormatter(unit))

@@ -3,14 +3,14 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..._container.errors import TFRecordError
-from ..._container.phrases import counted
-from ..._meaning.schema import Schema
+from ..._base.errors import TFRecordError
+from ..._base.markup import plain, text_table
+from ..._base.phrases import counted
+from ..._protocol.record import Card, FeatureCard, TableCard, ValueEntry
 from ..._protos.parsed import Parsed
+from ..._schema.schema import Schema
 from ..cards import key_of, layout
 from ..static.cells import cell_text
-from ..static.markup import plain, text_table
-from ..text import Json
 from .panels import LINE_LENGTH, MOST_LINES, PANELS, paragraph
 from .sheet import RED, caption, grid, write
 
@@ -31,21 +31,22 @@ def record_figure(schema: Schema, record: Parsed, title: str) -> Figure:
             _draw_feature(axes, schema, record, card)
         elif card["kind"] == "table":
             _draw_table(axes, card)
-        else:
+        elif card["kind"] == "values":
             _draw_values(axes, card["entries"])
     return sheet
 
 
-def _is_overlay(schema: Schema, record: Parsed, card: Json) -> bool:
+def _is_overlay(schema: Schema, record: Parsed, card: Card) -> bool:
     """Whether the card's content is drawn over a picture already."""
     overlaid = [found for key, found in schema.annotations.items() if key in record]
     if card["kind"] == "table":
         return card["name"] == "objects" and bool(overlaid)
-    is_feature = card["kind"] == "feature" and "error" not in card
-    return is_feature and any(key_of(card["column"]) in found.masks for found in overlaid)
+    if card["kind"] != "feature" or "error" in card:
+        return False
+    return any(key_of(card["column"]) in found.masks for found in overlaid)
 
 
-def _draw_feature(axes: Axes, schema: Schema, record: Parsed, card: Json) -> None:
+def _draw_feature(axes: Axes, schema: Schema, record: Parsed, card: FeatureCard) -> None:
     remark, error = "", card.get("error")
     if not error:
         try:
@@ -60,11 +61,12 @@ def _draw_feature(axes: Axes, schema: Schema, record: Parsed, card: Json) -> Non
 
 def _write_rows(axes: Axes, rows: list[list[str]], total: int) -> None:
     lines = [plain(line[2:], LINE_LENGTH) for line in text_table(rows)]
-    lines += [f"… and {total - len(rows):,} more"] * (total > len(rows))
+    if total > len(rows):
+        lines.append(f"… and {total - len(rows):,} more")
     write(axes, "\n".join(lines), family="monospace", size=9.5)
 
 
-def _draw_values(axes: Axes, entries: list[Json]) -> None:
+def _draw_values(axes: Axes, entries: list[ValueEntry]) -> None:
     rows = [
         [
             plain(entry["name"], 24, keeps_end=True),
@@ -76,7 +78,7 @@ def _draw_values(axes: Axes, entries: list[Json]) -> None:
     _write_rows(axes, rows, len(entries))
 
 
-def _draw_table(axes: Axes, card: Json) -> None:
+def _draw_table(axes: Axes, card: TableCard) -> None:
     columns = card["columns"][:3]
     width = LINE_LENGTH // min(2, len(columns))
     texts = [[column["label"], *column["texts"]][:MOST_LINES] for column in columns]

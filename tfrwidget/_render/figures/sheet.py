@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..static.markup import plain
+from ..._base.markup import plain
 
 BLUE = "#3b78d8"
 RED = "#d93f4c"

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable
 
-from ..._meaning.schema import Schema
-from ..._meaning.value import Value
-from ..text import Json
-from . import lines, listing, points, raster, sound, words
-from .wish import Wish
+from ..._protocol.previews import Preview, PreviewOptions, View
+from ..._schema.schema import Schema
+from ..._schema.value import Value
+from . import lines, listing, points, raster, sound, tokens, words
 
-PREVIEWS: dict[str, Callable[[Schema, Value, Wish], Json]] = {
-    "image": raster.preview,
-    "lines": lines.preview,
-    "audio": sound.preview,
-    "video": sound.video_preview,
-    "points": points.preview,
-    "tokens": words.tokens_preview,
-    "text": words.text_preview,
-    "tree": words.tree_preview,
-    "numbers": listing.numbers_preview,
-    "hex": listing.hex_preview,
+PREVIEWS: dict[View, Callable[[Schema, Value, PreviewOptions], Preview]] = {
+    View.IMAGE: raster.preview,
+    View.LINES: lines.preview,
+    View.AUDIO: sound.preview,
+    View.VIDEO: sound.video_preview,
+    View.POINTS: points.preview,
+    View.TOKENS: tokens.preview,
+    View.TEXT: words.text_preview,
+    View.TREE: words.tree_preview,
+    View.NUMBERS: listing.numbers_preview,
+    View.HEX: listing.hex_preview,
 }

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..._container.errors import TFRecordError
-from ..._container.framing import Array
-from ..._meaning.schema import Schema
-from ..._meaning.value import Value
+from ..._base.arrays import Array
+from ..._base.errors import TFRecordError
+from ..._protocol.previews import PointLayer, PointsPreview, PreviewOptions
+from ..._schema.feature_type import Role
+from ..._schema.schema import Schema
+from ..._schema.value import Value
 from ..planes import drawable, rectangular
-from ..text import Json
-from .wish import Wish
 
 _MOST_POINTS = 30_000
 _MOST_LAYERS = 8
@@ -18,7 +18,7 @@ _GRID = 300
 def _points(value: Value) -> Array:
     array, padding = rectangular(value)
     array = drawable(array)
-    y = value.sibling(value.reading.partner)
+    y = value.sibling(value.feature_type.partner)
     if y is not None and y.size == array.size:
         pairs = np.stack([array.ravel(), y], axis=1)
     elif array.ndim >= 2 and array.shape[-1] >= 2:
@@ -38,11 +38,11 @@ def _thinned(points: Array, low: Array, high: Array) -> Array:
     return np.asarray(kept)
 
 
-def preview(schema: Schema, value: Value, wish: Wish) -> Json:
+def preview(schema: Schema, value: Value, options: PreviewOptions) -> PointsPreview:
     layers = {value.key.name: (main := _points(value))}
     low, high = (main.min(axis=0), main.max(axis=0)) if len(main) else (np.zeros(2), np.ones(2))
     for key in value.record.keys():  # noqa: SIM118
-        if key == value.key or not schema.knows(key) or schema.reading(key).role != "points":
+        if key == value.key or not schema.knows(key) or schema.reading(key).role != Role.POINTS:
             continue
         try:
             other = _points(schema.value(key, value.record))
@@ -51,11 +51,14 @@ def preview(schema: Schema, value: Value, wish: Wish) -> Json:
         is_inside = ((other >= low) & (other <= high)).all(axis=1)
         if 0 < len(other) <= len(main) and is_inside.mean() > 0.5 and len(layers) < _MOST_LAYERS:
             layers[key.name] = other
-    bounds = [*low.tolist(), *high.tolist()]
+    bounds = float(low[0]), float(low[1]), float(high[0]), float(high[1])
     near, far = (
-        (np.array(wish.region[:2]), np.array(wish.region[2:])) if wish.region else (low, high)
+        (np.array(options.region[:2]), np.array(options.region[2:]))
+        if options.region
+        else (low, high)
     )
-    drawn, is_reduced = [], False
+    drawn: list[PointLayer] = []
+    is_reduced = False
     for name, points in sorted(layers.items(), key=lambda layer: -len(layer[1])):
         count = len(points)
         if count > _MOST_POINTS:
@@ -63,4 +66,7 @@ def preview(schema: Schema, value: Value, wish: Wish) -> Json:
             points = _thinned(points, near, far) if len(points) > _MOST_POINTS else points
         # Relative to the corner, so that float32 keeps the detail of large coordinates.
         drawn.append({"name": name, "count": count, "xy": (points - low).astype("<f4").tobytes()})
-    return {"layers": drawn, "bounds": bounds, "isReduced": is_reduced}
+    shown: PointsPreview = {"layers": drawn, "bounds": bounds, "isReduced": is_reduced}
+    if value.step_count == len(main) <= _MOST_POINTS:
+        shown["path"] = (main - low).astype("<f4").tobytes()
+    return shown

@@ -5,25 +5,27 @@ import io
 
 import numpy as np
 
+from ..._base.markup import faint, inline, plain
+from ..._base.phrases import when
+from ..._protocol.cells import Cell, PictureCell
+from ..cells import text_of
 from ..pictures import encode
-from ..text import Json
-from .markup import faint, inline, plain
 
-_HOLLOW = {"absent": "—", "empty": "[]", "blank": '""', "kindless": "no kind"}
+_VACANCIES = {"absent": "—", "empty": "[]", "blank": '""', "kindless": "no kind"}
 _SPARK_SIZE = (110, 26)
 _SPARK_COLOURS = ("4a88e8", "e08a1e", "2f9e62", "e5484d", "9b6fe0", "1fa8b8")
 _TEXT = 80
 
 
-def cell_text(cell: Json) -> str:
+def cell_text(cell: Cell) -> str:
     """Nothing for a cell that is drawn."""
-    text = plain(cell.get("text", _HOLLOW.get(cell["type"], "")), _TEXT)
+    text = plain(_VACANCIES.get(cell["type"]) or text_of(cell), _TEXT)
     if cell["type"] == "error":
         return f"cannot be decoded: {text}"
-    return f"{text} ({cell['note']})" if "note" in cell else text
+    return f"{text} ({note})" if (note := cell.get("note")) else text
 
 
-def cell_html(cell: Json, height: int, length: int = _TEXT) -> str:
+def cell_html(cell: Cell, height: int, length: int = _TEXT) -> str:
     """`height` is that of pictures, and `length` that of text."""
     is_whole = False
     if cell["type"] == "picture":
@@ -33,10 +35,10 @@ def cell_html(cell: Json, height: int, length: int = _TEXT) -> str:
     else:
         html = inline(cell_text(cell), _TEXT if cell["type"] == "error" else length)
         is_whole = not html.endswith("…")
-    if cell["type"] in _HOLLOW:
+    if cell["type"] in _VACANCIES:
         return faint(html)
     count = 1 if is_whole else cell.get("count", 1)
-    return html + faint(f"&nbsp;({count:,})" * (count > 1))
+    return html + faint(when(count > 1, f"&nbsp;({count:,})"))
 
 
 def _image_tag(data: bytes, format: str, size: tuple[int, int]) -> str:
@@ -59,7 +61,7 @@ def _spark(series: list[list[int]]) -> str:
     return _image_tag(file.getvalue(), "png", _SPARK_SIZE)
 
 
-def _picture(cell: Json, height: int) -> str:
+def _picture(cell: PictureCell, height: int) -> str:
     """Boxes are drawn into the pixels, since nothing can be laid over them without styles."""
     from PIL import Image, ImageDraw
 

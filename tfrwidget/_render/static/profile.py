@@ -1,11 +1,11 @@
 """A profile as a table, a line for each feature."""
 
-from ..._container.phrases import counted
-from ..._meaning.schema import Schema
-from ..._profile.statistics import Statistics
+from ..._base.markup import blocks, faint, html_table, inline, page, plain, text_table
+from ..._base.phrases import counted
+from ..._schema.schema import Schema
+from ..._stats.statistics import Statistics
 from ..charts import chart
 from ..digest import Digest, digests, headline, values_summary
-from .markup import blocks, faint, html_table, inline, page, plain, text_table
 
 _MOST_FEATURES = 60
 _BARS = 16
@@ -24,7 +24,7 @@ def profile_text(statistics: Statistics, schema: Schema, complete: bool) -> str:
     ]
     more = _left_out(statistics, shown)
     return "\n".join(
-        [headline(statistics, complete), *text_table(rows), *[f"  {more}"] * bool(more)]
+        [headline(statistics, complete), *text_table(rows), *([f"  {more}"] if more else [])]
     )
 
 
@@ -46,7 +46,7 @@ def profile_html(statistics: Statistics, schema: Schema, complete: bool) -> str:
 
 
 def _distribution(digest: Digest) -> str:
-    drawn = chart(digest.key, digest.found, digest.reading, _BARS)
+    drawn = chart(digest.key, digest.found, digest.feature_type, _BARS)
     if not drawn or len(drawn["bars"]) < 2:
         return ""
     counts = [bar["count"] for bar in drawn["bars"]]

@@ -4,19 +4,20 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ..._container.block import Stored
-from ..._container.errors import TFRecordError
-from ..._container.phrases import byte_size, counted
-from ..._container.records import RecordSet, Selection
-from ..._container.source import file_name
-from ..._meaning.describe import column_type, value_type
-from ..._meaning.schema import Schema
+from ..._base.errors import TFRecordError
+from ..._base.markup import faint, html_table, inline, page, plain, text_table
+from ..._base.phrases import byte_size, counted, when
+from ..._protocol.cells import Cell
 from ..._protos.parsed import Key, Parsed, column_name
+from ..._records.block import RawRecord
+from ..._records.records import RecordSet
+from ..._records.selection import Selection
+from ..._schema.describe import column_type, value_type
+from ..._schema.schema import Schema
+from ..._storage.source import file_name
 from ..cells import cell
 from ..order import in_display_order
-from ..text import Json
 from .cells import cell_html, cell_text
-from .markup import faint, html_table, inline, page, plain, text_table
 
 _ROWS = 5
 _COLUMNS = 12
@@ -47,9 +48,11 @@ def table_html(
         return page(title, str(error))
     left_out = len(every) - len(shown)
     notes = [
-        f"first {counted(len(rows), 'record')}"
-        * (not records.done or records.numbered > len(rows)),
-        f"{len(shown)} of {len(every):,} features" * bool(left_out),
+        when(
+            not records.done or records.numbered > len(rows),
+            f"first {counted(len(rows), 'record')}",
+        ),
+        when(left_out, f"{len(shown)} of {len(every):,} features"),
     ]
     table = html_table(["#", *head], rows) if rows else ""
     return page(title, _facts(records, schema), table, ", ".join(filter(None, notes)))
@@ -66,7 +69,7 @@ def _has_start_at_hand(records: RecordSet) -> bool:
     return True
 
 
-def _first_records(records: RecordSet) -> Iterator[Stored]:
+def _first_records(records: RecordSet) -> Iterator[RawRecord]:
     for part in records.parts[:_EMPTY_FILES_SKIPPED]:
         ordinal = 0
         while (not records.is_selection or ordinal < part.count) and (
@@ -90,29 +93,31 @@ def _rows(records: RecordSet, schema: Schema, keys: Sequence[Key]) -> Iterator[l
 
 
 def _facts(records: RecordSet, schema: Schema) -> str:
-    count = "~" * (not records.done) + counted(records.estimate(), "record")
+    count = when(not records.done, "~") + counted(records.estimate(), "record")
     facts = [count, schema.sample.type]
     if not records.is_selection:
         shards = [shard for shard in records.shards if not shard.refusal]
-        size = "~" * (not records.has_exact_size) + byte_size(sum(shard.size for shard in shards))
+        size = when(not records.has_exact_size, "~") + byte_size(
+            sum(shard.size for shard in shards)
+        )
         facts += [counted(len(shards), "file"), size]
     return " · ".join(filter(None, facts))
 
 
-def _features(schema: Schema, parsed: Parsed, side: int) -> Iterator[tuple[str, str, Json]]:
+def _features(schema: Schema, parsed: Parsed, side: int) -> Iterator[tuple[str, str, Cell]]:
     keys = list(parsed.keys())
     for key in in_display_order(schema, keys)[:_FEATURES]:
         try:
             value = schema.value(key, parsed)
-            label = "~" * value.reading.is_guess + value_type(value)
+            label = when(value.feature_type.is_guess, "~") + value_type(value)
         except TFRecordError:
             label = ""  # The cell says why.
         yield column_name(key, keys), label, cell(schema, key, parsed, side)
 
 
-def _place(stored: Stored, parsed: Parsed) -> str:
+def _place(stored: RawRecord, parsed: Parsed) -> str:
     place = f"{parsed.type}, {byte_size(len(stored.payload))}, in {file_name(stored.path)}"
-    return f"{place} at byte {stored.offset:,}" + ", fails its checksum" * (not stored.intact)
+    return f"{place} at byte {stored.offset:,}" + when(not stored.intact, ", fails its checksum")
 
 
 def _more_features(parsed: Parsed) -> str:
@@ -120,14 +125,14 @@ def _more_features(parsed: Parsed) -> str:
     return f"… and {counted(more, 'more feature')}" if more > 0 else ""
 
 
-def record_text(schema: Schema, stored: Stored, parsed: Parsed, number: int) -> str:
+def record_text(schema: Schema, stored: RawRecord, parsed: Parsed, number: int) -> str:
     features = _features(schema, parsed, 8)
     rows = [[plain(name, 40), plain(label, 40), cell_text(c)] for name, label, c in features]
     lines = [f"Record {number}: {_place(stored, parsed)}", *text_table(rows)]
     return "\n".join([*lines, f"  {_more_features(parsed)}"]).rstrip()
 
 
-def record_html(schema: Schema, stored: Stored, parsed: Parsed, number: int) -> str:
+def record_html(schema: Schema, stored: RawRecord, parsed: Parsed, number: int) -> str:
     rows, size = [], 0
     for name, label, found in _features(schema, parsed, _RECORD_HEIGHT):
         is_too_much = found["type"] == "picture" and size > _MOST_BYTES

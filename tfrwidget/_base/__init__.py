@@ -1,0 +1,1 @@
+"""What every layer uses: errors, limits, jobs, caches and the wording of numbers."""

@@ -1,1 +1,0 @@
-"""Findings: what is wrong with a dataset, a file a family of checks."""

@@ -1,1 +1,0 @@
-"""Bytes to payloads: sources, codecs, framing, the offset index and record numbering."""

@@ -1,0 +1,1 @@
+"""Parse specs and error messages, held against the data."""

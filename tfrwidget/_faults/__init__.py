@@ -1,0 +1,1 @@
+"""Detectors of faults in a dataset, and the catalogue of their codes."""

@@ -1,1 +1,0 @@
-"""What a feature is. Table, tree, `decode` and checks all use the same Reading of it."""

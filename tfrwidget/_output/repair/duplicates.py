@@ -1,0 +1,82 @@
+"""Chooses which copies of a record or a picture to drop."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..._base.arrays import Array
+from ..._base.job import TaskSteps
+from ..._faults.catalogue.dataset import Duplicates, SplitOverlap
+from ..._protos.parsed import Key, Parsed
+from ..._schema.conventions.labels import is_label_name
+from ..._schema.conventions.objects import is_object_name
+from ..._schema.sample import words
+from ..._stats.fingerprints import shared
+from ..._stats.groups import union
+
+_FILE_WORDS = {"id", "idx", "index", "key", "filename", "file", "path", "url", "sha", "md", "hash"}
+_FILE_WORDS |= {"format", "height", "width", "shape", "size", "channels", "colorspace", "split"}
+_TIME_WORDS = {"frame", "step", "time"}
+
+
+def overlapping_side(fault: SplitOverlap, unsound: Array) -> tuple[str, Array]:
+    """The split that gives its copies up, and those. An `unsound` record is no copy.
+
+    Training data goes first and test data last, so that scores stay comparable; unless
+    that would leave nothing of it.
+    """
+    first, second = fault.splits
+    names = sorted([second, first], key=lambda name: ("train" not in name, "test" in name))
+    sides = (fault.splits[name] for name in names)
+    common = shared(*(side.where(~np.isin(side.addresses, unsound)) for side in sides))
+    is_whole = len(common.left) == fault.sizes[names[0]]
+    return (names[1], common.right) if is_whole else (names[0], common.left)
+
+
+def later_records(fault: Duplicates) -> Array:
+    """All identical records but the first of each in its split."""
+    later = []
+    for copies in fault.copies:
+        order = np.argsort(copies.addresses)
+        firsts = np.unique(copies.hashes[order], return_index=True)[1]
+        later.append(np.delete(copies.addresses[order], firsts))
+    return union(later)
+
+
+def later_pictures(
+    fault: Duplicates, dropped: Array, read: Callable[[int], Parsed]
+) -> TaskSteps[Array]:
+    """The records that say nothing new of an earlier record's picture.
+
+    One with another label, box or caption stays, since only the user knows which is right.
+    """
+    later = []
+    for copies in fault.copies:
+        copies = copies.where(~np.isin(copies.addresses, dropped))
+        seen = set()
+        for done, at in enumerate(np.argsort(copies.addresses).tolist()):
+            address = int(copies.addresses[at])
+            content = int(copies.hashes[at]), hash(tuple(_content(read(address), fault.picture)))
+            if content in seen:
+                later.append(address)
+            seen.add(content)
+            yield done / len(copies)
+    return np.sort(np.array(later, np.int64))
+
+
+def _content(record: Parsed, picture: Key | None) -> Iterator[object]:
+    for key in sorted(record.keys()):
+        if key != picture and not _describes_file(key.name):
+            yield key
+            for values in record.steps(key):
+                # As text, since Python hashes -1 and -2 alike.
+                yield None if values is None else repr(values.tolist())
+
+
+def _describes_file(name: str) -> bool:
+    """Whether a feature says where a picture came from or how it is stored, not what it shows."""
+    if is_label_name(name) or is_object_name(name):
+        return False
+    named = [word for word in words(name) if not word.isdigit()]
+    is_name = named[-2:] in (["image", "name"], ["img", "name"], ["file", "name"])
+    return is_name or (bool(_FILE_WORDS.intersection(named[-1:])) and not _TIME_WORDS & {*named})

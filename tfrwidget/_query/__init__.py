@@ -1,0 +1,1 @@
+"""Filters, sorts and finding records."""

@@ -1,0 +1,1 @@
+"""Files to payloads: formats, codecs, the offset index, damage and record numbering."""

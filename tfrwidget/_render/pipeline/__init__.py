@@ -1,0 +1,1 @@
+"""A trace, as the Pipeline tab draws it."""

@@ -1,0 +1,1 @@
+"""Resumable passes over records: the scan, sampling and workers."""

@@ -1,0 +1,1 @@
+"""What a feature is. Table, tree, `decode` and checks all use the same FeatureType."""

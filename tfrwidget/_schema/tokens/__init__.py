@@ -1,0 +1,1 @@
+"""Lists of token ids: their text, their documents, and their labels."""

@@ -1,0 +1,1 @@
+"""One call of a user's function, a statement and an expression at a time."""
