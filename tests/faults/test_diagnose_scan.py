@@ -113,7 +113,7 @@ def test_problems_can_be_asked_for_in_the_middle_of_a_block(dataset, monkeypatch
     monkeypatch.setattr(cursor, "_MOST_RECORDS", 16)
     monkeypatch.setattr("tfrwidget._base.job._STEP_SECONDS", 0)
     ds, statistics = dataset(mixed_up(seed)), Statistics()
-    diagnosis = Diagnosis(ds._records, ds._schema, ds._analysis.listing, ds._analysis.split_parts)
+    diagnosis = Diagnosis(ds._records, ds._schema, ds._analysis.listing, ds._analysis.splits)
     job = scan.Scan(ds._records, decoder_for(ds._schema), [statistics, *diagnosis.accumulators])
     while not job.done:
         diagnosis.findings(statistics, complete=False)

@@ -57,6 +57,24 @@ def test_raw_pixels_frames_and_ids_past_the_names(dataset, load):
     assert table[0]["frames"] is None and table.features["label"].names == ["a", "a (1)", "2", "3"]
 
 
+def test_a_subset_keeps_the_split_of_each_record(detections, tmp_path):
+    def exported_splits(ds):
+        ds.export(tmp_path / "t.parquet", overwrite=True)
+        ds.export(tmp_path / "t.json", overwrite=True)
+        rows = pq.read_table(tmp_path / "t.parquet").to_pylist()
+        images = json.loads((tmp_path / "t.json").read_text())["images"]
+        assert [row.get("split") for row in rows] == [image.get("split") for image in images]
+        return [row.get("split") for row in rows]
+
+    subset = detections.drop(1)[[5, 0, 4, 2]]
+    assert exported_splits(subset) == ["val", "train", "val", "train"]
+    names = {n: [r.decode("image/filename")[0] for r in ds] for n, ds in subset.splits.items()}
+    assert names == {"train": ["0", "3"], "val": ["6", "5"]}
+    anew = detections.split({"all": 1})["all"][4:6]
+    assert exported_splits(anew) == [None, None]
+    assert not anew.splits
+
+
 def test_parquet_is_streamed(dataset, tmp_path):
     ds = dataset([{"id": n, "blob": bytes([n]) * 500_000} for n in range(20)])
     ds.export(path := tmp_path / "table.parquet")

@@ -175,7 +175,8 @@ def test_swapped_sides_of_raw_pixels(dataset, tmp_path):
     )
 
 
-def test_one_copy_of_each_duplicate_is_kept(tmp_path):
+@pytest.mark.parametrize("is_subset", [False, True])
+def test_one_copy_of_each_duplicate_is_kept(tmp_path, is_subset):
     def again(n, number, **options):
         return annotated(n) | {
             "image/encoded": saved_again(photo(n), **options),
@@ -190,8 +191,9 @@ def test_one_copy_of_each_duplicate_is_kept(tmp_path):
         tmp_path / "in/val.tfrecord",
         [annotated(1), annotated(2), again(3, "b.jpg", quality=60), cut],
     )
-    write(tmp_path / "in/test.tfrecord", [annotated(2), annotated(9)])
-    clean = tfrwidget.open(tmp_path / "in").repair(tmp_path / "out")
+    write(tmp_path / "in/test.tfrecord", [annotated(8)] * is_subset + [annotated(2), annotated(9)])
+    source = tfrwidget.open(tmp_path / "in")
+    clean = (source.drop(0) if is_subset else source).repair(tmp_path / "out")
     names = {
         name: "".join(r.decode("image/filename")[0] for r in ds)
         for name, ds in clean.splits.items()
@@ -202,10 +204,12 @@ def test_one_copy_of_each_duplicate_is_kept(tmp_path):
     ]
 
 
-def test_training_data_is_not_emptied_for_a_copy_of_it(tmp_path):
-    for name in ("train", "val"):
-        write(tmp_path / f"in/{name}.tfrecord", [annotated(n) for n in range(3)])
-    clean = tfrwidget.open(tmp_path / "in").repair(tmp_path / "out")
+@pytest.mark.parametrize("is_subset", [False, True])
+def test_training_data_is_not_emptied_for_a_copy_of_it(tmp_path, is_subset):
+    for name, count in (("train", 3 + is_subset), ("val", 3)):
+        write(tmp_path / f"in/{name}.tfrecord", [annotated(n) for n in range(count)])
+    source = tfrwidget.open(tmp_path / "in")
+    clean = (source.drop(3).shuffle(0) if is_subset else source).repair(tmp_path / "out")
     assert {name: len(split) for name, split in clean.splits.items()} == {"train": 3, "val": 0}
 
 

@@ -4,6 +4,7 @@ import bz2
 import errno
 import gzip
 import os
+from functools import partial
 
 import pytest
 
@@ -93,6 +94,24 @@ def test_a_failure_leaves_nothing_new_and_the_old_as_it_was(
         save(source[1:], overwrite=True)
     with pytest.raises(FileExistsError, match="overwrite"):
         save(source)
+
+
+@pytest.mark.parametrize("name", ["clean", "copy.tfrecord@2", "boxes.json", "table.parquet"])
+def test_a_write_that_the_system_refuses_midway_leaves_the_old(source, tmp_path, name):
+    def save(ds):
+        call = ds.repair if name == "clean" else ds.export
+        (partial(tfrwidget.write, records=ds) if "@" in name else call)(target, overwrite=True)
+
+    resource, target = pytest.importorskip("resource"), tmp_path / "out" / name
+    save(source[1:])
+    before, limits = files_under(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            save(source)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert files_under(tmp_path) == before
 
 
 @pytest.mark.parametrize("name", ["clean", "boxes.json", "table.parquet"])

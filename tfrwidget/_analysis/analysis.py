@@ -16,7 +16,7 @@ from .._query.compilation import compile_filter
 from .._query.matches import Matches
 from .._records.listing import Listing
 from .._records.records import BLOCK_BYTES, RecordSet
-from .._records.splits import split_files
+from .._records.splits import Splits, split_files
 from .._scan.scan import unasked_budget
 from .._schema.schema import Schema
 from .._stats.statistics import Statistics
@@ -61,12 +61,9 @@ class Analysis:
         self.arrow = ArrowExport(self.scanner)
 
     @cached_property
-    def split_parts(self) -> dict[str, list[int]]:
-        """Split name to the positions of its files."""
-        if self.records.is_selection:
-            return {}
+    def splits(self) -> Splits:
         paths = [shard.source.path for shard in self.records.shards]
-        return split_files(paths, self.schema.sidecars.splits)
+        return Splits(self.records, split_files(paths, self.schema.sidecars.splits))
 
     @cached_property
     def whole(self) -> "Analysis":
@@ -75,17 +72,21 @@ class Analysis:
             return self
         return Analysis(self.listing, self.schema, self.listing.records, self.listing.title)
 
-    def subset(self, records: RecordSet, what: str) -> "Analysis":
+    def subset(self, records: RecordSet, what: str, *, keeps_splits: bool = True) -> "Analysis":
         """The analysis of some of these records, which `what` describes in a word."""
         subset = Analysis(self.listing, self.schema, records, f"{self.title} ({what})")
         subset.warned, subset.whole = self.warned, self.whole
+        if not (keeps_splits and self.splits.files):
+            subset.splits = Splits(records, {})
         return subset
 
     def readable(self) -> "Analysis":
         """Itself; or if it is closed, a copy that reads the same files."""
         if not self.records.file_state.closed:
             return self
-        return Analysis(self.listing, self.schema, deepcopy(self.records), self.title)
+        copy = Analysis(self.listing, self.schema, deepcopy(self.records), self.title)
+        copy.splits = Splits(copy.records, self.splits.files)
+        return copy
 
     def close(self) -> None:
         self.records.file_state.close()
@@ -351,4 +352,4 @@ class Analysis:
     def _new_diagnosis(self) -> "Callable[..., Diagnosis]":
         from .._faults.diagnosis import Diagnosis
 
-        return partial(Diagnosis, self.records, self.schema, self.listing, self.split_parts)
+        return partial(Diagnosis, self.records, self.schema, self.listing, self.splits)

@@ -23,8 +23,7 @@ def export(
             "For record files, use `tfrwidget.write`."
         )
     records.require_unchanged()
-    parts = analysis.split_parts if len(analysis.split_parts) > 1 else {}
-    splits = {part: name for name in parts for part in parts[name]}
+    splits = analysis.splits if len(analysis.splits.files) > 1 else None
     with Staging(disk_for(place, storage_options), analysis.listing.paths) as staging:
         staging.require_free(target, overwrite)
         if suffix == ".json":

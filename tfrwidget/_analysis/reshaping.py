@@ -13,6 +13,7 @@ from .._base.job import Stage, TaskSteps
 from .._base.phrases import did_you_mean
 from .._records.records import RecordSet
 from .._records.selection import SelectedRecords
+from .._records.splits import Splits
 from .._stats.splitting import FeatureValues, permutation, split_groups, split_records
 from .scanner import Scanner
 
@@ -23,6 +24,17 @@ def shuffled(records: RecordSet, seed: int) -> RecordSet:
 
 def without(records: RecordSet, numbers: Array) -> RecordSet:
     return SelectedRecords(records, partial(_others, records, numbers))
+
+
+def in_split(splits: Splits, name: str) -> RecordSet:
+    if splits.records.is_selection:
+        return SelectedRecords(splits.records, partial(_members, splits, name))
+    return splits.records.narrowed(splits.files[name])
+
+
+def _members(splits: Splits, name: str) -> TaskSteps[Array]:
+    yield Stage("Counting", splits.records)
+    return np.flatnonzero(splits.holds(name, np.arange(splits.records.numbered)))
 
 
 def _permuted(records: RecordSet, seed: int) -> TaskSteps[Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._analysis.analysis import Analysis
-from .._analysis.reshaping import SplitPlan, shuffled, without
+from .._analysis.reshaping import SplitPlan, in_split, shuffled, without
 from .._base.errors import SourceChangedError
 from .._base.job import Task, finish
 from .._base.phrases import counted
@@ -64,10 +64,8 @@ class Dataset:
     @cached_property
     def splits(self) -> dict[str, "Dataset"]:
         """Split name to Dataset, from TFDS metadata or from names such as train, val and test."""
-        return {
-            name: self._subset(self._records.narrowed(parts), name)
-            for name, parts in self._analysis.split_parts.items()
-        }
+        splits = self._analysis.splits
+        return {name: self._subset(in_split(splits, name), name) for name in splits.files}
 
     def profile(self, *, limit: int | None = None, executor: Any = None) -> Profile:
         """Statistics of every feature, in one pass and bounded memory.
@@ -130,7 +128,10 @@ class Dataset:
             The same seed gives the same splits.
         """
         plan = SplitPlan(self._analysis.scanner, shares, by, stratify, seed)
-        return {name: self._subset(records, name) for name, records in plan.splits().items()}
+        return {
+            name: Dataset(self._analysis.subset(records, name, keeps_splits=False))
+            for name, records in plan.splits().items()
+        }
 
     def diagnose(self, *, executor: Any = None) -> Report:
         """What is wrong, judged from the files alone. Errors come first.

@@ -24,7 +24,7 @@ def describe(analysis: Analysis, statistics: Statistics) -> dict[str, Any]:
         "bytes_exact": records.has_exact_size,
         "compression": sorted({shard.compression for shard in shards if shard.compression}),
         "storage": storage_names(shards),
-        "splits": list(analysis.split_parts),
+        "splits": list(analysis.splits.files),
         "records": records.estimate(),
         "records_exact": records.done,
         "scanned": statistics.records,

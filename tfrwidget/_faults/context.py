@@ -1,7 +1,7 @@
 """All that a detector can judge by."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from .._protos.batch import BYTES, KINDLESS
 from .._protos.parsed import EXAMPLE_TYPES, Key
 from .._records.listing import Listing
 from .._records.records import RecordSet, pack, unpack
+from .._records.splits import Splits
 from .._schema.feature_type import FeatureType, Kind
 from .._schema.schema import Schema
 from .._schema.value import Value
@@ -89,14 +90,15 @@ class CheckContext(FeatureContext):
 
     records: RecordSet
     listing: Listing
+    splits: Splits
     complete: bool = True
     """Whether the profile covers every record."""
-    split_parts: dict[str, list[int]] = field(default_factory=dict)
 
     @property
     def held_out(self) -> dict[str, list[int]]:
-        """The parts of each split that is not for training."""
-        return {name: parts for name, parts in self.split_parts.items() if "train" not in name}
+        """The parts of each split that is not for training. A selection is all one part."""
+        files = {} if self.records.is_selection else self.splits.files
+        return {name: parts for name, parts in files.items() if "train" not in name}
 
     def other_than(self, addresses: Array) -> int | None:
         """A record that is not among these."""

@@ -12,6 +12,7 @@ from .._base.job import Job
 from .._protos.parsed import EXAMPLE_TYPES, Key
 from .._records.listing import Listing
 from .._records.records import RecordSet
+from .._records.splits import Splits
 from .._scan.scan import Mergeable
 from .._schema.feature_type import FeatureType, Format, Kind
 from .._schema.schema import Schema
@@ -62,11 +63,11 @@ class Diagnosis:
         records: RecordSet,
         schema: Schema,
         listing: Listing,
-        split_parts: dict[str, list[int]],
+        splits: Splits,
         quick_start: bool = False,
     ) -> None:
         self._records, self._schema, self._listing = records, schema, listing
-        self._split_parts = split_parts
+        self._splits = splits
         self._are_examples = schema.sample.type in EXAMPLE_TYPES
         self._planned = self._filled_columns()
         self._repetition = Repetition(schema)
@@ -139,7 +140,7 @@ class Diagnosis:
             undecoded,
             [key for key, _ in context.columns if _is_left_packed(context.feature_type(key))],
             max(each.scale for each in (hashes.records, *hashes.pictures.values())),
-            list(self._split_parts)[MOST_SPLITS:],
+            list(self._splits.files)[MOST_SPLITS:],
             sum(probe.thumbnails.passed_over for probe in pictures if probe.thumbnails),
             sum(probe.search.uncompared for probe in pictures if probe.search),
         ).coverage()
@@ -166,7 +167,7 @@ class Diagnosis:
             records=self._records,
             listing=self._listing,
             complete=complete,
-            split_parts=self._split_parts,
+            splits=self._splits,
         )
 
 

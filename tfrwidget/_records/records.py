@@ -166,6 +166,10 @@ class RecordSet:
         parts = starts.searchsorted(numbers, "right") - 1
         return np.asarray((parts << _ORDINAL_BITS) + numbers - starts[parts])
 
+    def files_of(self, packed: Array) -> Array:
+        """The position in `shards` of the file that holds each of these records."""
+        return part_of(packed)
+
     def fetch(self, address: Address) -> RawRecord:
         block = self.parts[address.part].read(address.ordinal, 1, 0)
         if not block:

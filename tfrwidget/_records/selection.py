@@ -32,6 +32,12 @@ class SelectedRecords(RecordSet):
     def preparation(self) -> Job | None:
         return self.selection.reordered_copy() if self.selection.is_chosen else self
 
+    def files_of(self, packed: Array) -> Array:
+        if not len(packed):
+            return packed
+        files, numbers = self.selection.in_files(first := int(packed.min()), int(packed.max()) + 1)
+        return files.files_of(files.addresses(numbers[packed - first]))
+
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[tuple[Address, Block]]:
         """The first records come at once, since the caller may want no more."""
         spent, ordinal = 0.0, 0

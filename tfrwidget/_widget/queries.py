@@ -22,7 +22,7 @@ def scopes(state: ViewState) -> list[tuple[Scope, list[int]]]:
     files = [part for part, shard in enumerate(shards) if not shard.refusal]
     if len(files) < 2 or state.records.is_selection:
         return []
-    splits = state.analysis.split_parts.items()
+    splits = state.analysis.splits.files.items()
     return [
         *((Scope(id=f"split:{name}", name=name, isSplit=True), parts) for name, parts in splits),
         *((Scope(id=f"file:{at}", name=shards[at].name, isSplit=False), [at]) for at in files),

@@ -6,10 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from ..._base.arrays import Array
 from ..._protos.batch import Batch
 from ..._protos.parsed import EXAMPLE_TYPES, Key, Parsed, PayloadType
-from ..._records.records import pack
 from ..._schema.conventions.labels import is_label
 from ..._schema.conventions.objects import is_object_name
 from ..._schema.feature_type import Kind, Role
@@ -84,10 +82,11 @@ def repeats(
     """Sorts records with equal hashes into those across two splits and those within one."""
     if not len(repeated):
         return
-    parts = dict(list(context.split_parts.items())[:MOST_SPLITS])
-    splits = {name: repeated.where(_is_in(repeated.addresses, parts[name])) for name in parts}
-    named = [part for each in parts.values() for part in each]
-    unnamed = repeated.where(~_is_in(repeated.addresses, named))
+    splits, is_unnamed = {}, np.ones(len(repeated), bool)
+    for name in list(context.splits.files)[:MOST_SPLITS]:
+        splits[name] = repeated.where(is_in := context.splits.holds(name, repeated.addresses))
+        is_unnamed &= ~is_in
+    unnamed = repeated.where(is_unnamed)
     within = [split.repeated() for split in (*splits.values(), unnamed)]
     extra = sum(len(split) - len(np.unique(split.hashes)) for split in within)
     statistics = context.statistics
@@ -130,12 +129,6 @@ def _text_of(record: Parsed, key: Key) -> str:
     return repr([None if values is None else values.tolist() for values in steps])
 
 
-def _is_in(addresses: Array, parts: list[int]) -> Array:
-    """Whether each packed address lies in one of these parts."""
-    edges = [pack(part + after, np.zeros(1))[0] for part in sorted(parts) for after in (0, 1)]
-    return np.asarray(np.searchsorted(np.array(edges, np.int64), addresses, "right") % 2 == 1)
-
-
 def _overlap(
     context: CheckContext, key: Key | None, pair: dict[str, Hashes], are_reencoded: bool
 ) -> Iterator[Repeats]:
@@ -143,7 +136,7 @@ def _overlap(
         return
     first, second = pair
     counts = {second: len(common.right), first: len(common.left)}
-    sizes = {n: sum(context.records.parts[p].count for p in context.split_parts[n]) for n in pair}
+    sizes = {name: context.splits.size(name) for name in pair}
     name = max(counts, key=lambda name: counts[name] / max(1, sizes[name]))
     yield SplitOverlap(
         key,

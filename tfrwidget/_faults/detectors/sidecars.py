@@ -33,6 +33,6 @@ def absent_splits(context: CheckContext) -> Iterator[AbsentSplits]:
     listing, listed = context.listing, context.schema.sidecars.splits
     folders = tuple(place.rstrip("/") + os.sep for place in listing.locations)
     is_folder = context.schema.sidecars.info_path.startswith(folders)
-    absent = [name for name in listed if name not in context.split_parts]
+    absent = [name for name in listed if name not in context.splits.files]
     if absent and is_folder and context.records is listing.records:
         yield AbsentSplits(absent)

@@ -13,7 +13,8 @@ from ..._base.arrays import Array
 from ..._base.errors import TFRecordError
 from ..._faults.box_lists import is_padding
 from ..._protos.parsed import Key, Parsed, StoredKind
-from ..._records.records import RecordSet
+from ..._records.records import RecordSet, pack
+from ..._records.splits import Splits
 from ..._schema.conventions.objects import object_prefix
 from ..._schema.feature_type import Format, Kind
 from ..._schema.kinds import KINDS
@@ -35,9 +36,9 @@ _CHUNK_BYTES = 1 << 20
 
 
 class CocoExport:
-    """Image ids are record numbers. `splits` names each file's split, if there are two."""
+    """Image ids are record numbers. `splits` is given if there are two or more."""
 
-    def __init__(self, records: RecordSet, schema: Schema, splits: dict[int, str]) -> None:
+    def __init__(self, records: RecordSet, schema: Schema, splits: Splits | None) -> None:
         self._records, self._schema, self._splits = records, schema, splits
         sources = [
             (picture, boxes)
@@ -91,7 +92,7 @@ class CocoExport:
         folder, count = f"{os.path.splitext(name)[0]}_images", 0
         yield b'{"info": {}, "licenses": [],\n"images": ['
         with open(staging.scratch_path(path), "xb+") as waiting:
-            for number, part, record in self._each_record():
+            for number, split, record in self._each_record():
                 try:
                     data, image = self._image(record, number, folder)
                     found = list(self._annotations(record, image))
@@ -104,7 +105,7 @@ class CocoExport:
                     file := staging.disk.join(parent, image["file_name"]), overwrite
                 )
                 staging.write(file, [data])
-                image |= {"split": self._splits[part]} if part in self._splits else {}
+                image |= {"split": split} if split else {}
                 yield _item(image, is_first=not number)
                 for annotation in found:
                     count += 1  # From 1, since COCOeval takes 0 for "no match".
@@ -116,12 +117,14 @@ class CocoExport:
         categories = [{"id": n, "name": name} for n, name in sorted(self._categories.items())]
         yield b'],\n"categories": %b}\n' % json.dumps(categories).encode()
 
-    def _each_record(self) -> Iterator[tuple[int, int, Parsed]]:
+    def _each_record(self) -> Iterator[tuple[int, str | None, Parsed]]:
         first = 0
         for at, block in self._records.blocks():
             require_intact(block, first)
-            for number, each in enumerate(block, first):
-                yield number, at.part, self._schema.parse(each)
+            addresses = pack(at.part, at.ordinal + np.arange(len(block)))
+            splits = self._splits.names(addresses) if self._splits else [None] * len(block)
+            for number, (split, each) in enumerate(zip(splits, block, strict=True), first):
+                yield number, split, self._schema.parse(each)
             first += len(block)
 
     def _image(self, record: Parsed, number: int, folder: str) -> tuple[bytes, Json]:

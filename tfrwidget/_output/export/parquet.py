@@ -14,7 +14,8 @@ from ..._base.errors import DecodeError, TFRecordError
 from ..._protos.batch import BYTES, INT
 from ..._protos.parsed import Key, column_name
 from ..._records.block import Block
-from ..._records.records import RecordSet, part_of
+from ..._records.records import RecordSet
+from ..._records.splits import Splits
 from ..._scan.scan import decoder_for
 from ..._schema.feature_type import REST, Kind, Role
 from ..._schema.schema import Schema
@@ -29,7 +30,7 @@ _MOST_CLASSES = 100_000
 
 
 class ParquetExport:
-    """The Arrow export, a row group a block. `splits` names each file's split, if there are two."""
+    """The Arrow export, a row group a block. `splits` is given if there are two or more."""
 
     def __init__(
         self,
@@ -37,11 +38,11 @@ class ParquetExport:
         schema: Schema,
         statistics: Statistics,
         types: dict[Key, ColumnType],
-        splits: dict[int, str],
+        splits: Splits | None,
     ) -> None:
         self._records, self._schema, self._statistics = records, schema, statistics
         self._types = {key: self._as_meant(key, column) for key, column in types.items()}
-        self._splits = {} if Key(_SPLIT) in types or Key(_SPLIT, True) in types else splits
+        self._splits = None if Key(_SPLIT) in types or Key(_SPLIT, True) in types else splits
         pictures = {key for key in types if has_picture_files(schema, key)}
         self._raw = {key for key in pictures if schema.reading(key).kind != Kind.IMAGE}
         self._encoded = {key for key in pictures - self._raw if types[key].kinds == {BYTES}}
@@ -114,8 +115,8 @@ class ParquetExport:
             columns[key] = _as_images(pa.array(self._pngs(key, block, first), pa.binary()))
         if not self._splits:
             return list(columns.values())
-        parts = part_of(self._records.addresses(np.arange(first, first + len(block))))
-        return [*columns.values(), pa.array(map(self._splits.get, parts.tolist()), pa.string())]
+        addresses = self._records.addresses(np.arange(first, first + len(block)))
+        return [*columns.values(), pa.array(self._splits.names(addresses), pa.string())]
 
     def _pngs(self, key: Key, block: Block, first: int) -> Iterator[bytes | None]:
         for number, record in enumerate(map(self._schema.parse, block), first):

@@ -78,7 +78,7 @@ def _totals(analysis: Analysis, statistics: Statistics, findings: Sequence[Findi
 
 def _splits(analysis: Analysis) -> str:
     rows = []
-    for name, parts in analysis.split_parts.items():
+    for name, parts in analysis.splits.files.items():
         shards = [analysis.records.shards[part] for part in parts]
         count, size = sum(each.count for each in shards), sum(each.size for each in shards)
         rows.append([inline(name), f"{count:,}", f"{len(shards):,}", byte_size(size)])
@@ -114,7 +114,7 @@ def _examples(analysis: Analysis, finding: Finding) -> Iterator[str]:
     if isinstance(fault, BadBoxes):
         drawn = [key for key, found in schema.annotations.items() if found.boxes == fault.columns]
         shown = drawn or own
-    splits = {part: name for name, parts in analysis.split_parts.items() for part in parts}
+    splits = {part: name for name, parts in analysis.splits.files.items() for part in parts}
     addresses = _first_addresses(finding)
     usual = [finding.usual_address] if addresses and finding.usual_address is not None else []
     for at, address in enumerate(map(unpack, [*addresses, *usual] if shown else [])):
