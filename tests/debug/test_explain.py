@@ -173,7 +173,7 @@ def test_an_unknown_error_costs_no_scan(flawed):
 def test_the_mismatch_is_drawn_as_asked_usual_and_odd(flawed):
     data = tfrwidget.open(flawed)
     explanation = Explanation(
-        RESHAPE.format(1536, 768), data._records, data._schema, data._analysis.listing
+        RESHAPE.format(1536, 768), data._analysis.splits, data._schema, data._analysis.listing
     )
     assert explanation.needs(finish(data._analysis.profile()).statistics) == []
     problem = explanation.findings(finish(data._analysis.profile()).statistics)[0]
@@ -190,7 +190,9 @@ def test_the_mismatch_is_drawn_as_asked_usual_and_odd(flawed):
 def test_part_of_a_profile_is_enough_for_an_answer(flawed, error):
     for limit in (0, 1, 5):
         data = tfrwidget.open(flawed)
-        explanation = Explanation(error, data._records, data._schema, data._analysis.listing)
+        explanation = Explanation(
+            error, data._analysis.splits, data._schema, data._analysis.listing
+        )
         problems = explanation.findings(finish(data._analysis.profile(limit=limit)).statistics)
         assert problems and "cannot have come" not in problems[0].title
 

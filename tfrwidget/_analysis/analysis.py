@@ -254,7 +254,7 @@ class Analysis:
         """Looks for an error's causes in every record, or in those profiled `so_far`."""
         from .._debug.explain import Explanation
 
-        question = Explanation(error, self.records, self.schema, self.listing)
+        question = Explanation(error, self.splits, self.schema, self.listing)
 
         def steps() -> TaskSteps[Verdict]:
             if not question.is_recognised:

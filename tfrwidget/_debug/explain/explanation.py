@@ -12,7 +12,7 @@ from ..._faults.finding import Coverage, Finding, Severity
 from ..._faults.probe import Probes
 from ..._protos.parsed import PayloadType
 from ..._records.listing import Listing
-from ..._records.records import RecordSet
+from ..._records.splits import Splits
 from ..._scan.scan import Mergeable
 from ..._schema.schema import Schema
 from ..._stats.finder import RecordFinder, RecordSearch
@@ -30,10 +30,11 @@ _AS_LIKELY_WITHIN = 10
 class Explanation:
     """An error's text held against a dataset. Raises TFRecordError if it is empty or too long."""
 
-    def __init__(self, text: str, records: RecordSet, schema: Schema, listing: Listing) -> None:
+    def __init__(self, text: str, splits: Splits, schema: Schema, listing: Listing) -> None:
         self._symptoms = read_symptoms(text)
         self._is_spec = looks_like_spec(text)
-        self._records, self._schema, self._listing = records, schema, listing
+        self._records, self._splits = splits.records, splits
+        self._schema, self._listing = schema, listing
         self._searches: list[RecordSearch] = []
         self._probes: PlannedProbes = {}
         self._wire_check: AsTensorFlowReads | None = None
@@ -84,6 +85,7 @@ class Explanation:
             finder=RecordFinder(statistics, self._records, self._searches),
             records=self._records,
             listing=self._listing,
+            splits=self._splits,
             complete=self._is_whole(statistics),
             probes=self._probes,
             wire_requests=[],
