@@ -12,6 +12,7 @@ from tests.support.payloads import (
     random_payload,
     random_values,
 )
+from tfrwidget._protos import varints
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -71,6 +72,15 @@ def test_mangled_payloads_never_raise(dataset, seed):
 
 def test_long_int_lists_cross_the_pieces_that_they_are_decoded_in(dataset):
     rng = np.random.default_rng(0)
-    assert (
-        check(dataset, [example({"a": rng.choice(INTS, n)}) for n in (40_000, 0, 3, 25_000)]) == 4
-    )
+    payloads = [example({"a": rng.choice(INTS, n)}) for n in (90_000, 0, 3, 45_000)]
+    assert len(payloads[0]) > varints._CHUNK_BYTES  # noqa: SLF001
+    assert check(dataset, payloads) == 4
+
+
+@pytest.mark.parametrize("last", [2**16 - 1, 2**16, 2**28 - 1, 2**28, 2**32, -1])
+def test_a_late_large_int_keeps_all_its_bits(dataset, monkeypatch, last):
+    monkeypatch.setattr(varints, "_CHUNK_BYTES", 64)
+    payloads = [example({"a": range(100, 200)}), example({"a": [*range(16_300, 16_400), last]})]
+    assert check(dataset, payloads) == 2
+    profile = dataset(payloads).profile().features["a"]
+    assert (profile.min, profile.max) == (min(last, 100), max(last, 16_399))

@@ -179,6 +179,27 @@ def test_sound_frames_are_found_in_bulk():
     assert len(framing._leading_small_frames(data)) == 5001  # noqa: SLF001
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_frames_are_followed_from_marks_as_they_are_walked(tmp_path, monkeypatch, seed):
+    rng, path = random.Random(seed), tmp_path / "data.tfrecord"
+    path.write_bytes(random_file(rng, 200))
+    monkeypatch.setattr(index, "_MARK_SPACING", rng.choice([1, 300, 2000]))
+    wanted, _ = stored(dataset := tfrwidget.open(path))
+    monkeypatch.setattr(index, "_FEWEST_MARKS_FOLLOWED", 1)
+    monkeypatch.setattr(framing, "walk", None)
+    [shard] = dataset._records.shards
+    for first in rng.sample(range(len(wanted)), 30):
+        block = list(shard.read(first, rng.choice([1, 7, 500]), rng.choice([0, 3000, 10**6])))
+        assert block and block == wanted[first : first + len(block)]
+
+
+def test_runs_that_do_not_meet_are_not_followed():
+    data, counts = frame(b"abc") * 4, np.array([2, 2])
+    assert framing.follow(data, np.array([0, 38]), counts).tolist() == [0, 19, 38, 57, 76]
+    assert framing.follow(flipped(data, 19), np.array([0, 38]), counts) is None
+    assert framing.follow(flipped(data, 58), np.array([0, 38]), counts) is None
+
+
 class Noted:
     """An accumulator of the addresses of each batch."""
 

@@ -2,6 +2,7 @@
 
 import _thread
 import tracemalloc
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -65,6 +66,14 @@ def test_presence_kinds_and_rare_variants(dataset):
     found = profile._statistics.features[Key("a")]  # noqa: SLF001
     assert found.lengths.groups.forms[2].addresses.tolist() == [8]
     assert a.nbytes + profile.features["b"].nbytes == sum(len(r.raw) - 2 for r in opened)
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_a_picture_is_not_taken_for_the_one_before(dataset, format):
+    sizes = [(8, 9, 3), (8, 9, 3), (8, 10, 3), (8, 9, 3), (9, 9, 3), (9, 9, 1), (9, 9, 1)]
+    records = [example({"p": encoded(picture(*size), format)}) for size in sizes]
+    formats = dataset(records).profile().features["p"].formats
+    assert {shape: count for (_, _, shape, _), count in formats.items()} == Counter(sizes)
 
 
 def test_feature_lists_pictures_and_tensors(dataset):

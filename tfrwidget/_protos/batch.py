@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,13 @@ class RaggedColumn:
     counts: Array
     strings: Spans
     floats: Array
-    ints: Array
+    narrow_ints: Array
+    """The ints in any type that holds them. Arithmetic needs `ints`."""
     nbytes: int
+
+    @cached_property
+    def ints(self) -> Array:
+        return self.narrow_ints.astype(np.int64, copy=False)
 
     @property
     def feature_rows(self) -> Array:
@@ -43,7 +49,7 @@ class RaggedColumn:
         return np.repeat(self.feature_rows[is_kind], self.counts[is_kind])
 
     def values(self, kind: int) -> Any:
-        return {BYTES: self.strings, FLOAT: self.floats, INT: self.ints}[kind]
+        return self.ints if kind == INT else {BYTES: self.strings, FLOAT: self.floats}[kind]
 
     def per_record(self, amounts: Array) -> Array:
         """Sums of an amount that each Feature has."""
@@ -60,9 +66,16 @@ class RaggedColumn:
         )
 
     def detached(self) -> "RaggedColumn":
-        names = ("rows", "kinds", "counts", "floats", "ints")
+        names = ("rows", "kinds", "counts", "floats")
         copies: dict[str, Any] = {name: getattr(self, name).copy() for name in names}
-        return replace(self, strings=self.strings.detached(), **copies)
+        ints = self.narrow_ints.astype(np.int64)
+        return replace(self, strings=self.strings.detached(), narrow_ints=ints, **copies)
+
+
+def no_values(data: bytes) -> tuple[Spans, Array, Array]:
+    """The strings, floats and ints of a column that has none."""
+    ints = np.empty(0, np.int64)
+    return Spans(data, ints, ints), np.empty(0, np.float32), ints
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._records.block import Block
-from .batch import BYTES, FLOAT, INT, Batch, ParsedColumns, RaggedColumn
+from .batch import BYTES, FLOAT, INT, Batch, ParsedColumns, RaggedColumn, no_values
 from .parsed import EXAMPLE_TYPES, Key, Parsed, same_family
 from .payload import parse_payload
 from .spans import (
@@ -24,11 +24,11 @@ from .spans import (
     offsets,
     owners_of,
     packed_floats,
-    packed_varints,
     repeated,
     require,
 )
 from .uniform import uniform_columns
+from .varints import packed_varints
 
 _LONGEST_KEY = 255
 _ATTEMPTS = 8
@@ -81,8 +81,11 @@ def _blaming(owners: Array) -> Iterator[None]:
 
 
 def _columns(payloads: Spans, names: frozenset[str] | None) -> Mapping[Key, RaggedColumn]:
-    data, place, maps = payloads.data, payloads.starts, []
+    data, place = payloads.data, payloads.starts
+    maps: list[Spans] = []
     for tag in (0x0A, 0x12):
+        if maps and (place == payloads.ends).all():
+            break
         tags, bodies, ends = delimited(data, place)
         is_there = (tags == tag) & (place < payloads.ends)
         require(~is_there | (ends <= payloads.ends))
@@ -90,8 +93,9 @@ def _columns(payloads: Spans, names: frozenset[str] | None) -> Mapping[Key, Ragg
         maps.append(Spans(data, np.where(is_there, bodies, place), ends))
         place = ends
     require(place == payloads.ends)
-    if not maps[1].lengths.any() and (uniform := uniform_columns(maps[0], names)) is not None:
-        return uniform
+    if len(maps) == 1 or not maps[1].lengths.any():
+        uniform = uniform_columns(maps[0], names)
+        return _MapColumns(maps[0], False, names) if uniform is None else uniform
     columns: list[Any] = [_MapColumns(spans, bool(at), names) for at, spans in enumerate(maps)]
     return ChainMap(*reversed(columns)) if columns[1] else columns[0]
 
@@ -131,6 +135,7 @@ class _MapColumns(Mapping[Key, RaggedColumn]):
             else:
                 self._features = _Features(features, order, self._bounds)
         self._groups = {Key(name, is_list): group for group, name in enumerate(found)}
+        self._built: dict[Key, RaggedColumn] = {}
         self._nbytes = np.bincount(groups, entries.lengths, len(found)) + 2 * np.diff(self._bounds)
 
     def __iter__(self) -> Iterator[Key]:
@@ -140,7 +145,11 @@ class _MapColumns(Mapping[Key, RaggedColumn]):
         return len(self._groups)
 
     def __getitem__(self, key: Key) -> RaggedColumn:
-        group = self._groups[key]
+        if key not in self._built:
+            self._built[key] = self._build(self._groups[key])
+        return self._built[key]
+
+    def _build(self, group: int) -> RaggedColumn:
         entries = slice(*self._bounds[group : group + 2].tolist())
         steps = None if self._steps is None else self._steps[entries]
         features = self._features.of_group(group)
@@ -201,7 +210,9 @@ class _Features:
         self._counts = np.zeros(len(order), np.int64)
         self._values: list[tuple[Any, Array]] = []
         for kind in (BYTES, FLOAT, INT):
-            sorted_places = np.flatnonzero(self._kinds == kind)
+            if not len(sorted_places := (self._kinds == kind).nonzero()[0]):
+                self._values.append((no_values(data)[kind - BYTES], np.zeros_like(bounds)))
+                continue
             which = order.take(sorted_places)
             values: Any = Spans(data, bodies.take(which), limits.take(which))
             if kind != BYTES:

@@ -10,17 +10,18 @@ from .._base.arrays import GOLDEN_GAMMA, Array, unaligned
 from .wire import read_varint
 
 _FEW = 24
-_CHUNK_BYTES = 1 << 16
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
-_PACKING_STEPS = np.array(
+_TOO_LONG = 1 << 40
+_LENGTH_BYTES = np.array(
     [
-        (1, 0x007F007F007F007F, 0x3F803F803F803F80),
-        (2, 0x00003FFF00003FFF, 0x0FFFC0000FFFC000),
-        (4, 0x000000000FFFFFFF, 0x00FFFFFFF0000000),
-    ],
-    np.uint64,
+        [1 + ((byte & 0x7F) << shift) if 0 < byte < limit else _TOO_LONG for byte in range(256)]
+        for shift, limit in ((7, 256), (14, 256), (21, 256), (28, 128))
+    ]
 )
-"""A shift and two masks, which close the gaps between pairs of 7, then 14, then 28 bits."""
+"""By how much the second to fifth byte of a length moves a field's end.
+
+A length in more bytes than it needs ends past any buffer, and so is refused.
+"""
 
 
 class IrregularError(Exception):
@@ -101,67 +102,29 @@ def offsets(counts: Array) -> Array:
     return bounds
 
 
-def load(data: Any, places: Array, count: int = 1, *, is_cached: bool = False) -> list[Array]:
-    """The `count` uint64 that follow each place, with zeros past the end of the data.
+def load(data: Any, places: Array, count: int = 1) -> list[Array]:
+    """The `count` uint64 that follow each place, with zeros past the end of the data."""
+    if len(places) and len(data):
+        # This waits for many cache lines at once, where the gather waits for each in turn.
+        np.frombuffer(data, np.uint8).take(places, mode="clip")
+    words = windows(data, places, 8 * count).view("<u8").reshape(-1, count)
+    return list(np.ascontiguousarray(words.T))
+
+
+def windows(data: Any, places: Array, size: int) -> Array:
+    """The `size` bytes that follow each place, with zeros past the end of the data.
 
     They are gathered as opaque items: NumPy gathers unaligned integers several times slower.
-    `is_cached` says that the bytes around these places were read a moment ago.
     """
-    size = 8 * count
     last = len(data) - size
     if len(places) and places.max() <= last:
-        if not is_cached:
-            # This waits for many cache lines at once, where the gather waits for each in turn.
-            np.frombuffer(data, np.uint8).take(places)
-        windows = unaligned(data, f"V{size}")[places]
-    else:
-        windows, is_inside = np.zeros(len(places), f"V{size}"), places <= last
-        windows[is_inside] = unaligned(data, f"V{size}")[places[is_inside]]
-        tail = bytes(data[max(0, last) :]) + bytes(size)
-        inside_tail = np.minimum(places[~is_inside], len(data)) - max(0, last)
-        windows[~is_inside] = unaligned(tail, f"V{size}")[inside_tail]
-    return list(np.ascontiguousarray(windows.view("<u8").reshape(-1, count).T))
-
-
-def varints(spans: Spans) -> Array:
-    """The varint that each span starts with, as int64."""
-    values = np.empty(len(spans), np.int64)
-    _decode_varints(spans.data, spans.starts, spans.heads.astype(np.uint32), values)
-    return values
-
-
-def _long_varints(spans: Spans) -> Array:
-    """Like `varints`, and quicker where many take from five to eight bytes."""
-    words = spans.heads
-    stops = ~words & np.uint64(0x8080808080808080)
-    if not stops.all():
-        return varints(spans)
-    words = words & (stops ^ stops - np.uint64(1))
-    for shift, low, high in _PACKING_STEPS:
-        words = words & low | words >> shift & high
-    return np.asarray(words.view(np.int64))
-
-
-def _decode_varints(data: Any, places: Array, words: Array, values: Array) -> None:
-    """Fills `values`. `words` are the uint32 at the places, and are overwritten."""
-    stops = ~words
-    stops &= np.uint32(0x80808080)
-    spare = stops - np.uint32(1)
-    spare ^= stops
-    words &= spare
-    for shift, low, high in ((1, 0x007F007F, 0x3F803F80), (2, 0x3FFF, 0x0FFFC000)):
-        np.right_shift(words, np.uint32(shift), out=spare)
-        spare &= np.uint32(high)
-        words &= np.uint32(low)
-        words |= spare
-    values[:] = words
-    if len(stops) and not stops.min():
-        octets, longer = np.frombuffer(data, np.uint8), np.flatnonzero(stops == 0)
-        for count in range(4, 10):
-            byte = octets.take(places[longer] + count, mode="clip")
-            values[longer] |= (byte & 0x7F).astype(np.int64) << 7 * count
-            if not len(longer := longer[byte > 0x7F]):
-                break
+        return np.asarray(unaligned(data, f"V{size}")[places])
+    found, is_inside = np.zeros(len(places), f"V{size}"), places <= last
+    found[is_inside] = unaligned(data, f"V{size}")[places[is_inside]]
+    tail = bytes(data[max(0, last) :]) + bytes(size)
+    inside_tail = np.minimum(places[~is_inside], len(data)) - max(0, last)
+    found[~is_inside] = unaligned(tail, f"V{size}")[inside_tail]
+    return found
 
 
 def delimited(data: bytes, places: Array) -> tuple[Array, Array, Array]:
@@ -169,16 +132,16 @@ def delimited(data: bytes, places: Array) -> tuple[Array, Array, Array]:
     octets = np.frombuffer(data, np.uint8)
     tags, lengths = octets.take(places, mode="clip"), octets[1:].take(places, mode="clip")
     bodies = places + 2
-    if lengths.max(initial=0) < 0x80:
+    if not len(longer := (lengths > 0x7F).nonzero()[0]):
         return tags, bodies, bodies + lengths
-    ends = bodies + lengths
-    longer = np.flatnonzero(lengths > 0x7F)
-    # A length in more bytes than it needs then puts the body in the wrong place, and is refused.
-    values = varints(Spans(data, places[longer] + 1, bodies[longer])) & (1 << 40) - 1
-    sizes = 1 + sum(values >> shift > 0 for shift in (7, 14, 21, 28))
-    is_minimal = octets.take(places[longer] + sizes, mode="clip") < 0x80
-    bodies[longer] += sizes - 1
-    ends[longer] = bodies[longer] + np.where(is_minimal, values, 1 << 40)
+    ends = bodies + (lengths & 0x7F)
+    for moves in _LENGTH_BYTES:
+        which = slice(None) if len(longer) == len(places) else longer
+        byte = octets.take(bodies[which], mode="clip")
+        bodies[which] += 1
+        ends[which] += moves.take(byte)
+        if not len(longer := longer[byte > 0x7F]):
+            break
     return tags, bodies, ends
 
 
@@ -234,38 +197,6 @@ def _repeats_in_one(data: bytes, place: int, limit: int) -> Array | None:
         place = body + length
         bounds += (body, place)
     return np.array(bounds, np.int64) if place == limit else None
-
-
-def packed_varints(spans: Spans) -> tuple[Array, Array]:
-    """How many varints each span holds, and all of them. Each span must end where one does."""
-    lengths = spans.lengths
-    if (longest := lengths.max(initial=0)) <= 10 and lengths.all():
-        values = _long_varints(spans) if 4 < longest <= 8 else varints(spans)
-        if (_are_single(values, lengths)).all():
-            return np.ones(len(spans), np.int64), values
-    octets, bounds = spans.joined(4), offsets(lengths)
-    is_first = np.empty(bounds[-1], bool)
-    is_first[:1] = True
-    np.less(octets[:-5], 0x80, out=is_first[1:])
-    values = np.empty(np.count_nonzero(is_first), np.int64)
-    before, done = np.zeros(len(bounds), np.int64), 0
-    every_word = unaligned(octets, "<u4")
-    for at in range(0, len(is_first), _CHUNK_BYTES):  # Pieces that stay in the processor's cache.
-        places = is_first[at : at + _CHUNK_BYTES].nonzero()[0]
-        words = every_word[at : at + _CHUNK_BYTES].copy().take(places, mode="wrap")
-        _decode_varints(octets[at:], places, words, values[done : done + len(places)])
-        inside = slice(*bounds.searchsorted([at, at + _CHUNK_BYTES], "right"))
-        before[inside] = done + places.searchsorted(bounds[inside] - at)
-        done += len(places)
-    return np.diff(before), values
-
-
-_SMALLEST_OF_LENGTH = np.array([0, 0, *(1 << 7 * count for count in range(1, 10))], np.uint64)
-
-
-def _are_single(values: Array, lengths: Array) -> Array:
-    """Whether each value is so large that it must take all the bytes of its span."""
-    return np.asarray(values.view(np.uint64) >= _SMALLEST_OF_LENGTH.take(lengths))
 
 
 def packed_floats(spans: Spans) -> tuple[Array, Array]:

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.arrays import Array, is_constant, unaligned
-from .batch import BYTES, FLOAT, INT, KINDLESS, RaggedColumn
+from .._base.arrays import Array, is_constant
+from .batch import BYTES, FLOAT, INT, KINDLESS, RaggedColumn, no_values
 from .parsed import Key
-from .spans import Spans, load, packed_floats, packed_varints
+from .spans import Spans, packed_floats, windows
+from .varints import packed_varints
 
 _FEWEST_RECORDS = 200
 _LONGEST_ENTRY = 127
-_NO_FLOATS, _NO_INTS = np.empty(0, np.float32), np.empty(0, np.int64)
 
 
 class _Entries(NamedTuple):
@@ -54,10 +54,12 @@ def _columns(maps: Spans, names: frozenset[str] | None) -> dict[Key, RaggedColum
         seen.add(name)
         is_wanted = names is None or name in names
         entries = _entries(data, places)
-        if not _all_start_with(data, entries, _prefixes(key, kind if is_wanted else KINDLESS)):
+        heads = _heads(data, entries, _prefixes(key, kind if is_wanted else KINDLESS))
+        if heads is None:
             return None
         if is_wanted:
-            if (column := _column(data, entries, key, kind, rows, ones)) is None:
+            values = Spans(data, places + (len(key) + 10), entries.ends, heads)
+            if (column := _column(values, entries, kind, rows, ones)) is None:
                 return None
             columns[Key(name)] = column
         places = entries.ends
@@ -79,50 +81,56 @@ def _entries(data: bytes, places: Array) -> _Entries:
 def _prefixes(key: bytes, kind: int) -> Array:
     """For each L, the bytes before the values; with no kind, those up to the end of the key.
 
-    Where L is impossible, they state another L, and so match nothing.
+    Eight zeros follow them. Where L is impossible, they state another L, and so match nothing.
     """
     sizes = np.arange(256)
     lengths = sizes - (len(key) + 8)
     parts: list[Any] = [10, sizes, 10, len(key), *key]
     if kind != KINDLESS:
         parts += [0x12, lengths + 4, kind << 3 | 2, lengths + 2, 10, lengths]
-    table = np.empty((256, len(parts)), np.uint8)
+    table = np.zeros((256, len(parts) + 8), np.uint8)
     for at, part in enumerate(parts):
         table[:, at] = part & 255
     shortest = len(key) + (3 if kind == KINDLESS else 8)
     table[(sizes < shortest) | (sizes > _LONGEST_ENTRY), 1] ^= 1
-    return table.view(f"V{len(parts)}").ravel()
+    return table.view(f"V{len(parts) + 8}").ravel()
 
 
-def _all_start_with(data: bytes, entries: _Entries, prefixes: Array) -> bool:
-    found = unaligned(data, prefixes.dtype.str)[entries.places].tobytes()
+def _heads(data: bytes, entries: _Entries, prefixes: Array) -> Array | None:
+    """The uint64 after each entry's prefix, or None if an entry starts otherwise."""
+    size = prefixes.itemsize
+    found = windows(data, entries.places, size)
+    after = np.ndarray(len(found), "<u8", found, size - 8, (size,))
+    heads = after.copy()
+    after[:] = 0
     if entries.size:
-        return bool(found == prefixes[entries.size].tobytes() * len(entries.places))
-    return found == prefixes.take(entries.sizes).tobytes()
+        wanted = prefixes[entries.size].tobytes() * len(found)
+    else:
+        wanted = prefixes.take(entries.sizes).tobytes()
+    return heads if wanted.startswith(found.view(np.uint8).data) else None
 
 
 def _column(
-    data: bytes, entries: _Entries, key: bytes, kind: int, rows: Array, ones: Array
+    values: Spans, entries: _Entries, kind: int, rows: Array, ones: Array
 ) -> RaggedColumn | None:
     """`rows` and `ones` are shared by all the columns."""
-    starts, length = entries.places + (len(key) + 10), entries.size - (len(key) + 8)
-    octets = np.frombuffer(data, np.uint8)
-    strings, floats, ints, counts = Spans(data, rows[:0], rows[:0]), _NO_FLOATS, _NO_INTS, ones
+    length = int(values.ends[0] - values.starts[0]) if entries.size else None
+    (strings, floats, ints), counts = no_values(values.data), ones
     if kind == BYTES:
-        strings = Spans(data, starts, entries.ends, load(data, starts, is_cached=True)[0])
+        strings = values
     elif kind == FLOAT and length == 4:
-        floats = unaligned(data, "V4")[starts].view("<f4")
+        floats = values.heads.astype(np.uint32).view(np.float32)
     elif kind == FLOAT:
-        if ((entries.ends - starts) & 3).any():
+        if (values.lengths & 3).any():
             return None
-        counts, floats = packed_floats(Spans(data, starts, entries.ends))
-    elif (last_bytes := octets.take(entries.ends - 1)).max() > 127:
-        return None
+        counts, floats = packed_floats(values)
     elif length == 1:
-        ints = last_bytes.astype(np.int64)
+        if (ints := values.heads.astype(np.uint8)).max() > 127:
+            return None
+    elif np.frombuffer(values.data, np.uint8).take(values.ends - 1).max() > 127:
+        return None
     else:
-        heads = load(data, starts, is_cached=True)[0]
-        counts, ints = packed_varints(Spans(data, starts, entries.ends, heads))
+        counts, ints = packed_varints(values)
     nbytes = (entries.size * len(rows) or int(entries.sizes.sum())) + 2 * len(rows)
     kinds = np.full(len(rows), kind, np.uint8)
     return RaggedColumn(rows, None, kinds, counts, strings, floats, ints, nbytes)

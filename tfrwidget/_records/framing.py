@@ -2,6 +2,7 @@
 
 import struct
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,22 @@ def walk(data: bytes) -> Array:
     if position > _FURTHEST:
         bounds[-1] = _FURTHEST
     return np.concatenate([known, np.array(bounds, np.int64)])
+
+
+def follow(data: bytes, starts: Array, counts: Array) -> Array | None:
+    """What `walk` gives, for runs of so many frames whose headers were verified before.
+
+    One cursor a run moves on a frame a step. None if the runs do not meet.
+    """
+    lengths = unaligned(data, "<u4")
+    places = np.empty((int(counts.max()) + 1, len(starts)), np.int64)
+    places[0] = starts
+    for here, following in pairwise(places):
+        np.add(here + FRAMING, lengths[np.minimum(here, len(lengths) - 1)], out=following)
+    ends = places[counts, np.arange(len(starts))]
+    if (ends[:-1] != starts[1:]).any() or ends[-1] > len(data):
+        return None
+    return np.append(places.T[np.arange(len(places)) < counts[:, None]], ends[-1])
 
 
 def _leading_small_frames(data: bytes) -> Array:

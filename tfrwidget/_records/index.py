@@ -17,6 +17,7 @@ from .stream import Stream
 _MARK_SPACING = 16 << 10
 _HOP_ABOVE = 48 << 10
 _CHUNK = 1 << 20
+_FEWEST_MARKS_FOLLOWED = 48
 
 
 class Frames(NamedTuple):
@@ -109,11 +110,14 @@ class OffsetIndex:
             payload = stream.read(start + HEADER, length)
             footer = stream.read(end - FOOTER, FOOTER)
             return Frames(ordinal, start, payload, np.array([0, end - start]), footer=footer)
-        data = stream.read(start, end - start)
-        marked = self.ordinals[mark]
-        return Frames(
-            ordinal, start, data, framing.walk(data)[ordinal - marked : stop - marked + 1]
-        )
+        data, marked, bounds = stream.read(start, end - start), self.ordinals[mark], None
+        marks = slice(mark, bisect_left(self.ordinals, stop, hi=state.marks))
+        if marks.stop - mark >= _FEWEST_MARKS_FOLLOWED and len(data) == end - start:
+            counts = np.diff([*self.ordinals[marks], stop])
+            bounds = framing.follow(data, np.array(self.offsets[marks]) - start, counts)
+        if bounds is None:
+            bounds = framing.walk(data)
+        return Frames(ordinal, start, data, bounds[ordinal - marked : stop - marked + 1])
 
     @classmethod
     def of_range(cls, stream: Stream, start: int, stop: int, hops: int) -> "OffsetIndex":

@@ -201,7 +201,7 @@ class Scan:
         if any(len(batch.columns) > 10 * records for batch in batches):
             self.block_bytes *= 4 if is_default else 1
             return
-        ints = sum(column.ints.nbytes for batch in batches for column in batch.columns.values())
+        ints = 8 * sum(len(c.narrow_ints) for batch in batches for c in batch.columns.values())
         if ints > 2 * first.nbytes:
             self._largest_block = _DECODED_BYTES * first.nbytes // ints
             self.block_bytes = min(self.block_bytes, self._largest_block)

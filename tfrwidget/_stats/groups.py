@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arrays import Array, is_constant
+from .._base.arrays import Array, distinct, is_constant
 from .._protos.spans import offsets
 
 MOST_FORMS = 64
@@ -162,11 +162,11 @@ class RecordGroups:
         if is_constant(forms):
             self.add(forms[0].item(), addresses)
             return
-        distinct = np.unique(forms).tolist()
-        new = [form for form in distinct if form not in self.forms]
+        found = distinct(forms).tolist()
+        new = [form for form in found if form not in self.forms]
         admitted = new[: self._most_forms - len(self.forms)]
         is_other = np.ones(len(forms), bool)
-        for form in [*(form for form in distinct if form in self.forms), *admitted]:
+        for form in [*(form for form in found if form in self.forms), *admitted]:
             self.add(form, addresses[has_form := forms == form])
             if len(admitted) < len(new):
                 is_other &= ~has_form

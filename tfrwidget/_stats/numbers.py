@@ -167,17 +167,23 @@ def _run_starts(ordered: Array) -> Array:
 def count_distinct(values: Array) -> tuple[Array, Array]:
     """The distinct values, ascending, and how often each occurs. There must be some."""
     if values.dtype.kind in "iub" and values.dtype != np.uint64:
-        is_bytes, widest = values.dtype == np.uint8, min(_DENSE_RANGE, 2 * len(values))
-        values = values.astype(np.int64, copy=False)
+        if values.dtype.kind != "u" or not values.dtype.isnative:
+            values = values.astype(np.int64, copy=False)
         # Seen as unsigned, the maximum bounds small ids on both sides, in one pass.
-        low, high = 0, 255 if is_bytes else int(values.view(np.uint64).max())
-        if high >= widest:
+        low, high = 0, int(values.view(f"u{values.itemsize}").max())
+        if high >= (widest := min(_DENSE_RANGE, 2 * len(values))):
             low, high = int(values.min()), int(values.max())
         if high - low < widest:
-            counts = np.bincount(values - low if low else values)
+            counts = np.zeros(high - low + 1, np.int64)
+            np.add.at(counts, values - values.dtype.type(low) if low else values, 1)
             present = (counts > 0).nonzero()[0]
             return present + low, counts[present]
-    ordered = np.sort(values.astype(np.float32) if values.dtype == np.float16 else values)
+        ordered = np.sort(values.astype(np.promote_types(values.dtype, np.uint32), copy=False))
+        return _runs(ordered.astype(np.int64, copy=False))
+    return _runs(np.sort(values.astype(np.float32) if values.dtype == np.float16 else values))
+
+
+def _runs(ordered: Array) -> tuple[Array, Array]:
     starts = _run_starts(ordered)
     if len(starts) == len(ordered):
         return ordered, np.ones(len(starts), np.int64)

@@ -146,7 +146,7 @@ class FeatureStatistics:
         else:
             self.steps.add(lists.steps, addresses[lists.rows])
             self.empty += len(lists.steps) - int(np.count_nonzero(lists.steps))
-        self.numbers.add(lists.ints)
+        self.numbers.add(lists.narrow_ints)
         self.numbers.add(lists.floats)
         if len(lists.strings):
             owners = lists.value_rows(BYTES)
@@ -169,12 +169,18 @@ class FeatureStatistics:
             header = Header(Format.TENSOR, *group.header)
             found.setdefault(header, []).extend(rows[group.members].tolist())
         columns = (column[others].tolist() for column in (rows, strings.starts, strings.ends))
+        head = b""
+        alike: list[int] = []
         for row, start, end in zip(*columns, strict=True):
-            data = strings.data[start : min(end, start + _HEAD_BYTES)]
-            if not (known := quick_header(data)):
-                data = strings.data[start:end]
-                known = KINDS[_HEADER_KINDS[data[:2]]].recognise(data)
-            if known:
+            if head and strings.data.startswith(head, start, end):  # Like the picture before.
+                alike.append(row)
+                continue
+            if quick := quick_header(data := strings.data[start : min(end, start + _HEAD_BYTES)]):
+                head, alike = data[: quick[1]], found.setdefault(quick[0], [])
+                alike.append(row)
+                continue
+            data = strings.data[start:end]
+            if known := KINDS[_HEADER_KINDS[data[:2]]].recognise(data):
                 found.setdefault(known, []).append(row)
             elif wav := wav_form(data):
                 wavs.setdefault(wav, []).append(row)

@@ -111,7 +111,7 @@ def _recognise(data: bytes) -> Header | None:
     if not (format := image_format(data)):
         return None
     if quick := quick_header(data):
-        return quick
+        return quick[0]
     try:
         with opened(data) as image:
             mode, frames = _decoded_mode(image), _frame_count(image)

@@ -22,6 +22,7 @@ _START_OF_SCAN, _END_OF_JPEG = 0xDA, b"\xff\xd9"
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_CHUNK = struct.Struct(">I4s")
 _PNG_IHDR = struct.Struct(">IIBB")
+_END_OF_IHDR = 33
 _PNG_MODES = {0: "L", 2: "RGB", 4: "LA", 6: "RGBA"}
 
 
@@ -40,33 +41,36 @@ def image_format(data: bytes) -> Format | None:
     return _FORMATS[match.lastgroup] if match and match.lastgroup else None
 
 
-def quick_header(data: bytes) -> Header | None:
-    """Of a common JPEG or PNG. The first bytes give what the whole would, or else None."""
+def quick_header(data: bytes) -> tuple[Header, int] | None:
+    """Of a common JPEG or PNG, with the number of leading bytes that it depends on.
+
+    The first bytes give what the whole would, or else None.
+    """
     format = image_format(data)
-    return jpeg_header(data) if format is Format.JPEG else png_header(data) if format else None
+    return _jpeg_header(data) if format is Format.JPEG else _png_header(data) if format else None
 
 
-def jpeg_header(data: bytes) -> Header | None:
+def _jpeg_header(data: bytes) -> tuple[Header, int] | None:
     """From the frame segment (T.81, B.2.2). A scan reads every header, and Pillow takes 50 µs."""
     position = 2
     while position + 10 <= len(data) and data[position] == 0xFF:
         marker, length, _, height, width, channels = _JPEG_SEGMENT.unpack_from(data, position + 1)
         if marker in (0xC0, 0xC1, 0xC2) and channels in _JPEG_MODES:
             shape = (height, width, min(channels, 3))
-            return Header(Format.JPEG, "uint8", shape, _JPEG_MODES[channels])
+            return Header(Format.JPEG, "uint8", shape, _JPEG_MODES[channels]), position + 10
         position += 2 + length
     return None
 
 
-def png_header(data: bytes) -> Header | None:
+def _png_header(data: bytes) -> tuple[Header, int] | None:
     """From the IHDR chunk. None for a palette or fewer than 8 bits, which take more reading."""
-    if len(data) < 33 or data[12:16] != b"IHDR" or not data.startswith(b"\x89PNG"):
+    if len(data) < _END_OF_IHDR or data[12:16] != b"IHDR" or not data.startswith(b"\x89PNG"):
         return None
     width, height, bits, colour = _PNG_IHDR.unpack_from(data, 16)
     if bits not in (8, 16) or not (mode := _PNG_MODES.get(colour)):
         return None
-    shape = (height, width, len(mode))
-    return Header(Format.PNG, f"uint{bits}", shape, "I;16" if (bits, mode) == (16, "L") else mode)
+    shape, mode = (height, width, len(mode)), "I;16" if (bits, mode) == (16, "L") else mode
+    return Header(Format.PNG, f"uint{bits}", shape, mode), _END_OF_IHDR
 
 
 def flaw(data: bytes, format: str) -> Flaw | None:
