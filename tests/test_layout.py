@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 from functools import cache
+from importlib.metadata import version
 
 import pytest
 
@@ -115,6 +116,8 @@ def test_reading_imports_nothing_that_it_does_not_use():
     packages = {package_of(name) for name in loaded if name in FILES}
     assert "_scan" in packages
     assert not packages & {"_debug", "_compare", "_codegen", "_trace", "_widget"}
+    # It takes 3 MB, and NumPy 1 always imports it.
+    assert "numpy.random" not in loaded or version("numpy").startswith("1.")
 
 
 def test_no_package_holds_over_a_fifth_of_the_source():

@@ -16,7 +16,7 @@ SEED = 0
 SAMPLED_RECORDS = 1000
 
 
-def _one_from_each_stretch(total: int, size: int, rng: np.random.Generator) -> list[int]:
+def _one_from_each_stretch(total: int, size: int, rng: "np.random.Generator") -> list[int]:
     """Unlike every nth, this cannot fall in step with classes that were written in turns."""
     edges = np.arange(min(size, total) + 1) * total // max(1, min(size, total))
     return list(rng.integers(edges[:-1], edges[1:]).tolist())
