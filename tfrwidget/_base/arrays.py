@@ -49,3 +49,11 @@ def unaligned(data: Any, dtype: str) -> Array:
     """A view whose item i is the number that starts at byte i."""
     count = max(0, len(data) - np.dtype(dtype).itemsize + 1)
     return np.ndarray((count,), dtype, data, strides=(1,))
+
+
+def reuse_freed_memory() -> None:
+    """For a pass over many blocks, whose buffers would each be mapped and faulted in afresh.
+
+    Freeing one large buffer makes glibc keep that much (see M_MMAP_THRESHOLD in mallopt(3)).
+    """
+    np.empty(30 << 20, np.uint8)

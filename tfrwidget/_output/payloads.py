@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.arrays import reuse_freed_memory
 from .._base.errors import TFRecordError
 from .._protos.encoding import encode_records
 from .._records.block import Block
@@ -40,6 +41,7 @@ def damaged_record(number: int, path: str, offset: int) -> TFRecordError:
 
 def copied(records: RecordSet) -> Iterator[Payloads]:
     """A dataset's records as they are stored. Raises TFRecordError at one that is not intact."""
+    reuse_freed_memory()
     number = 0
     for _, block in records.blocks():
         require_intact(block, number)

@@ -16,6 +16,7 @@ FRAMING = HEADER + FOOTER
 _MASK_DELTA = 0xA282EAD8
 _ALL_ONES = 0xFFFFFFFF
 _HEADER_FIELDS = struct.Struct("<QI")
+_SMALL_HEADER = np.dtype([("length", "<u2"), ("zeros", "V6"), ("checksum", "<u4")])
 # These four bytes take a CRC-32C register from zero to its initial value.
 _REGISTER_RESET = 0x641F6454
 _COPIED_BYTES = 1 << 20
@@ -94,19 +95,14 @@ def _leading_small_frames(data: bytes) -> Array:
     is_low = np.frombuffer(data, "<u4", len(data) // 4)[1:-2] < 256
     if np.count_nonzero(is_low) > 4 * len(data) // size:  # The payloads are full of zeros.
         return nothing
-    places = 4 * np.flatnonzero(is_low)
-    low, high = np.ascontiguousarray(unaligned(data, "V16")[places].view("<u8").reshape(-1, 2).T)
-    found = []
-    for shift in range(4):
-        if shift:
-            low = low >> np.uint64(8) | high << np.uint64(56)
-            high >>= np.uint64(8)
-        is_valid = _small_length_checksums().take(low.astype(np.uint16)) == high.astype(np.uint32)
-        valid = np.flatnonzero(is_valid & (low < 1 << 16))
-        found.append(places.take(valid) + shift << 16 | low.take(valid).view(np.int64))
-    headers = np.sort(np.concatenate(found))
-    starts = headers >> 16
-    bounds = np.concatenate([nothing, starts + (headers & 0xFFFF) + FRAMING])
+    places = 4 * is_low.nonzero()[0]
+    lengths = np.ndarray((len(places), 4), "<u8", unaligned(data, "V16")[places], 0, (16, 1))
+    small = (lengths < 1 << 16).ravel().nonzero()[0]
+    starts = places.take(small >> 2) + (small & 3)
+    headers = unaligned(data, f"V{HEADER}")[starts].view(_SMALL_HEADER)
+    is_valid = _small_length_checksums().take(headers["length"]) == headers["checksum"]
+    starts, lengths = starts[is_valid], headers["length"][is_valid]
+    bounds = np.concatenate([nothing, starts + lengths + FRAMING])
     # A header inside a payload, a larger frame or damage ends the chain.
     is_chained = np.append(starts == bounds[:-1], False)
     return bounds[: is_chained.argmin() + 1]
@@ -153,31 +149,30 @@ def find_header(data: bytes) -> int | None:
 def verify_payloads(data: bytes, bounds: Array) -> Array:
     """Whether each payload matches its checksum, for frames that lie end to end at `bounds`."""
     count = len(bounds) - 1
-    stored = unaligned(data, "<u4")[bounds[1:] - FOOTER]
     is_many_and_small = count > 32 and bounds[-1] - bounds[0] < 4096 * count
     if is_many_and_small:
         step = 1 + count * _COPIED_BYTES // int(bounds[-1] - bounds[0])
-        runs = (slice(at, at + step) for at in range(0, count, step))
-        if all(_all_match(data, bounds[run.start : run.stop + 1], stored[run]) for run in runs):
+        if all(_all_match(data, bounds[at : at + step + 1]) for at in range(0, count, step)):
             return np.ones(count, bool)
     view, edges = memoryview(data), bounds.tolist()
     crcs = [crc32c(view[edges[i] + HEADER : edges[i + 1] - FOOTER]) for i in range(count)]
+    stored = unaligned(data, "<u4")[bounds[1:] - FOOTER]
     matches: Array = mask(np.array(crcs, np.uint32)) == stored
     return matches
 
 
-def _all_match(data: bytes, bounds: Array, stored: Array) -> bool:
+def _all_match(data: bytes, bounds: Array) -> bool:
     """Check every payload with one CRC call.
 
     In a copy, each footer becomes the register value that its payload should leave, which zeroes
     the register, and each header becomes bytes that take it from zero to its initial value. Any
     mismatch then survives to the end.
     """
-    patched = np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]].copy()
-    edges = bounds - bounds[0]
-    rotated = stored - np.uint32(_MASK_DELTA)
-    words = unaligned(patched, "<u4")
-    words[edges[1:] - FOOTER] = ~(rotated << 15 | rotated >> 17)
-    unaligned(patched, "<u8")[edges[:-1]] = 0
-    words[edges[:-1] + 8] = _REGISTER_RESET
-    return crc32c(patched.data, _ALL_ONES) == _ALL_ONES
+    patched = np.empty(bounds[-1] - bounds[0] + HEADER, np.uint8)
+    patched[:-HEADER] = np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+    footers = bounds[1:] - (bounds[0] + FOOTER)
+    rotated = unaligned(patched, f"V{FOOTER}")[footers].view("<u4") - np.uint32(_MASK_DELTA)
+    seams = np.zeros((len(footers), 4), "<u4")  # A footer and the next header.
+    seams[:, 0], seams[:, 3] = ~(rotated << 15 | rotated >> 17), _REGISTER_RESET
+    unaligned(patched, f"V{FRAMING}")[footers] = seams.view(f"V{FRAMING}").ravel()
+    return crc32c(patched.data[HEADER:-HEADER]) == _ALL_ONES

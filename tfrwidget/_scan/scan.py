@@ -7,6 +7,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from .._base.arrays import reuse_freed_memory
 from .._base.cores import usable_cores
 from .._base.job import Task, TaskSteps, uninterrupted
 from .._protos.batch import Batch
@@ -86,9 +87,7 @@ class Scan:
         self._largest_block = BLOCK_BYTES
         self._committed = 0
         self._committing: Task[None] | None = None
-        # Freeing one large block makes glibc keep that much (see M_MMAP_THRESHOLD in mallopt(3)).
-        # Otherwise each block's arrays are mapped afresh, and page faults take much of the time.
-        np.empty(30 << 20, np.uint8)
+        reuse_freed_memory()
 
     @property
     def block_bytes(self) -> int:
