@@ -158,7 +158,7 @@ class RecordSet:
     def numbers(self, packed: Array) -> Array:
         """The numbers of packed addresses. The earlier files must have been counted."""
         starts = np.array(self.starts, np.int64)
-        return np.asarray(starts[packed >> _ORDINAL_BITS] + (packed & (1 << _ORDINAL_BITS) - 1))
+        return np.asarray(starts[part_of(packed)] + ordinal_of(packed))
 
     def addresses(self, numbers: Array) -> Array:
         """The packed addresses of records that have numbers."""
@@ -270,6 +270,10 @@ def pack(part: int | Array, ordinals: Array) -> Array:
 
 def part_of(packed: Array) -> Array:
     return packed >> _ORDINAL_BITS
+
+
+def ordinal_of(packed: Array) -> Array:
+    return packed & (1 << _ORDINAL_BITS) - 1
 
 
 def unpack(packed: int) -> Address:

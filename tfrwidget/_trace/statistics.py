@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.arrays import Array
-from .._records.records import pack, unpack
+from .._records.records import ordinal_of, pack, part_of
 from .._schema.tensor_spec import TensorSpec
 from .._stats.groups import UNLIMITED, RecordGroup, RecordGroups, union
 from .tensors import Density, Path
@@ -86,10 +86,10 @@ def evenly(items: "list[int] | Array", count: int) -> list[int]:
 
 
 def _by_part(addresses: Array) -> Iterable[tuple[int, Array, Array]]:
-    parts, ordinals = unpack(addresses)  # type: ignore[arg-type]
+    parts, ordinals = part_of(addresses), ordinal_of(addresses)
     for part in np.unique(parts).tolist():
-        where = np.flatnonzero(np.asarray(parts) == part)
-        yield part, where, np.asarray(ordinals)[where]
+        where = np.flatnonzero(parts == part)
+        yield part, where, ordinals[where]
 
 
 class OutputStatistics:
