@@ -19,6 +19,7 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 
 import tfrwidget._widget.view  # noqa: F401 (it registers every handler)
 from tfrwidget import _protocol
+from tfrwidget._query.expression import FUNCTIONS
 from tfrwidget._widget.dispatch import HANDLERS
 
 TARGET = Path(__file__).parent.parent / "js" / "src" / "protocol" / "generated.ts"
@@ -134,6 +135,7 @@ def generate() -> str:
             writer.declarations[name] = f"export type {name} = {spelt};\n"
     requests = "".join(writer.request(op, HANDLERS[op]) for op in sorted(HANDLERS))
     declarations = [writer.declarations[name] for name in sorted(writer.declarations)]
+    declarations.append(f"export const FILTER_FUNCTIONS = {json.dumps(FUNCTIONS)};\n")
     return "\n".join([_HEADER, *declarations, f"export type Requests = {{\n{requests}}};\n"])
 
 

@@ -1,25 +1,6 @@
 /** Writing filters: from a chart's bars, and by completing names. */
 
-import type { Chart, Column } from "./protocol";
-
-const FUNCTIONS = [
-  "len",
-  "nbytes",
-  "missing",
-  "min",
-  "max",
-  "sum",
-  "mean",
-  "std",
-  "diff",
-  "any",
-  "all",
-  "abs",
-  "shape",
-  "isnan",
-  "contains",
-  "text",
-];
+import { type Chart, type Column, FILTER_FUNCTIONS } from "./protocol";
 
 export function barsFilter({ subject, bars }: Chart, first: number, last: number): string {
   const chosen = bars.slice(Math.min(first, last), Math.max(first, last) + 1);
@@ -69,7 +50,7 @@ export function completions(text: string, caret: number, columns: Column[]): Com
     .sort((a, b) => Math.sign(place(a)) - Math.sign(place(b)))
     .slice(0, 8)
     .map((column) => complete(column.name, column.quoted, column.type));
-  const calls = FUNCTIONS.filter((name) => name.startsWith(typed)).map((name) =>
+  const calls = FILTER_FUNCTIONS.filter((name) => name.startsWith(typed)).map((name) =>
     complete(`${name}()`, `${name}(`, ""),
   );
   return [...names, ...calls].filter((completion) => completion.text !== text);

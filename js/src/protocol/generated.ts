@@ -1140,6 +1140,8 @@ export type View = "image" | "lines" | "audio" | "video" | "points" | "tokens" |
 /** What the user can do to background work. */
 export type WorkAction = "stop" | "resume" | "all";
 
+export const FILTER_FUNCTIONS = ["len", "nbytes", "missing", "min", "max", "sum", "mean", "std", "diff", "any", "all", "abs", "shape", "isnan", "contains", "text"];
+
 export type Requests = {
   /** A negative number counts from the end. */
   address: {

@@ -2,7 +2,7 @@
 
 import type * as Declared from "./generated";
 
-export type * from "./generated";
+export * from "./generated";
 
 export type Op = keyof Declared.Requests;
 export type Args<O extends Op> = Declared.Requests[O]["args"];
