@@ -58,19 +58,19 @@ screenshot: .venv/dev.stamp .venv-peers/stamp
 	$(VENV)/pip install --quiet --editable '.[demo]'
 	touch $@
 
-.venv/dev.stamp: pyproject.toml
+.venv/dev.stamp: pyproject.toml .venv-uv/stamp
 	$(PYTHON) -m venv .venv
-	$(VENV)/pip install --quiet --editable '.[dev]'
+	$(UV) pip install --python .venv --editable '.[dev]'
 	touch $@
 
 # TensorFlow and PyTorch stay apart, so that every other test runs without them.
 .venv-peers/stamp: pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	$(PEERS)/pip install --quiet tensorflow-cpu tensorflow-datasets pandas pydub torch==2.13.0 tfrecord ipykernel --editable .
+	$(PEERS)/pip install --quiet --no-compile tensorflow-cpu tensorflow-datasets pandas pydub torch==2.13.0 tfrecord ipykernel --editable .
 	$(PEERS)/pip install --quiet --no-deps tf-keras  # It would add tensorflow beside tensorflow-cpu.
 	touch $@
 
-# uv makes the rest: it finds or fetches Python 3.13, and pip's resolver does not finish on TFDV.
+# uv is quicker than pip, finds or fetches Python 3.13, and can resolve TFDV.
 .venv-uv/stamp:
 	$(PYTHON) -m venv .venv-uv
 	.venv-uv/bin/pip install --quiet "uv>=0.14"

@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -17,6 +18,8 @@ os.environ.update(NO_PROBES)  # Before any client is imported, and for every sub
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "peers: runs TensorFlow or PyTorch in a subprocess")
+    # A shell's background jobs ignore Ctrl-C, and some tests send it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_make_parametrize_id(val, argname):

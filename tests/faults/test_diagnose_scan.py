@@ -98,7 +98,7 @@ def test_a_partial_scan_raises_no_alarm_that_the_rest_would_lift(dataset, monkey
     monkeypatch.setattr(cursor, "_MOST_RECORDS", 20)
     ds = dataset([{"id": n, "label": (n > 20) * (n % 2), "v": [1] * (n // 20)} for n in range(80)])
     diagnosis, statistics = (
-        Diagnosis(ds._records, ds._schema, ds._analysis.listing, {}),
+        Diagnosis(ds._records, ds._schema, ds._analysis.listing, ds._analysis.splits),
         Statistics(),
     )
     job = scan.Scan(ds._records, decoder_for(ds._schema), [statistics, *diagnosis.accumulators])
@@ -128,7 +128,7 @@ def test_problems_carry_a_drawing_a_normal_record_and_the_file(tmp_path):
     write(tmp_path / "b.tfrecord", [table(20) | {"v": noise(0, 4)}])
     ds = tfrwidget.open(tmp_path)
     diagnosis, statistics = (
-        Diagnosis(ds._records, ds._schema, ds._analysis.listing, {}),
+        Diagnosis(ds._records, ds._schema, ds._analysis.listing, ds._analysis.splits),
         Statistics(),
     )
     run(ds._analysis.scanner.scan([statistics, *diagnosis.accumulators]), "")
