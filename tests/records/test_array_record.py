@@ -187,6 +187,13 @@ def test_write_takes_the_format_from_the_name(tmp_path, compression):
     assert reader.read_all() == PAYLOADS and "group_size:1," in reader.writer_options_string()
 
 
+def test_shards_change_format_both_ways(tmp_path, dataset):
+    source = dataset(numbered(0, 100))
+    there = tfrwidget.write(tmp_path / "there/a.array_record@3", source)
+    back = tfrwidget.write(tmp_path / "back/a.tfrecord@2", there)
+    assert [r.raw for r in back] == [r.raw for r in there] == [r.raw for r in source]
+
+
 def test_a_failed_write_leaves_nothing(tmp_path):
     with pytest.raises(tfrwidget.TFRecordError):
         tfrwidget.write(tmp_path / "a.array_record", [{"a": 1}, None])

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._analysis.opening import open_like
 from .._output.declarations import OutdatedDeclarations
-from .._output.payloads import copied, damaged_record, encoded, encoded_table, is_table
+from .._output.payloads import damaged_record, encoded, encoded_table, is_table
 from .._output.writer import DatasetWriter, folder_and_name
 from .._records.listing import list_source
 from .._schema.schema import Schema
@@ -64,7 +64,7 @@ def write(
             sources.append(analysis.schema)
             writer.metadata.add(analysis.schema.sidecars)
             writer.metadata.check()
-            writer.write(name, copied(analysis.records), analysis.records, compression)
+            writer.copy(name, analysis.records, compression)
             analysis.give_warnings()
         else:
             plain = _without_records(records, sources, writer)

@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from typing import Any, Self
 
-from .._base.job import counting_bar, run
+from .._base.job import counting_bar
 from .._records.formats import FileFormat
 from .._records.listing import list_source
 from .._records.output import (
@@ -26,6 +26,7 @@ from .._storage.staging import Staging, disk_for
 from .._storage.urls import Url
 from .metadata import Metadata, WrittenFile
 from .payloads import copied
+from .resharding import counted_copy
 
 _OTHER_FORMAT = re.compile(
     r"\.(parquet|pq|arrow|feather|csv|tsv|jsonl?|np[yz]|h5|hdf5|pkl|pickle|xlsx)(\.gz)?$",
@@ -38,7 +39,7 @@ class DatasetWriter:
 
     >>> with DatasetWriter(place_of("clean")) as writer:
     ...     writer.metadata.add(schema.sidecars)
-    ...     writer.write("train.tfrecord@16", copied(train), train)
+    ...     writer.copy("train.tfrecord@16", train)
     ...     writer.write("val/part-00000-of-00001", encoded(dicts))
     >>> writer.locations  # for `open`
     """
@@ -83,26 +84,31 @@ class DatasetWriter:
         self._require_free([*names, *self._other_shards(name)])
         return compression
 
+    def copy(self, name: str, records: RecordSet, compression: str | None = "auto") -> None:
+        """Like `write`, for a dataset's records as they are stored."""
+        self.check(name, compression)
+        if len(_shard_names(name)) > 1:
+            self.write(name, *counted_copy(records), compression)
+        else:
+            count = records.numbered if records.done else None
+            self.write(name, copied(records), count, compression)
+
     def write(
         self,
         name: str,
         records: Iterable[Payloads],
-        count: int | RecordSet | None = None,
+        count: int | None = None,
         compression: str | None = "auto",
     ) -> None:
         """One file, or N even shards for `name@N`. No record is taken if a name is refused.
 
-        `name` is relative to the folder. Shards need `count`: a number, or the RecordSet to count.
-        Without it, their records are first written to a temporary file.
+        `name` is relative to the folder. Without their `count`, the records of shards are first
+        written to a temporary file.
         """
         compression, names = self.check(name, compression), _shard_names(name)
         for other in self._other_shards(name):
             self._staging.remove(self._path(other))
-        if isinstance(count, RecordSet):
-            if len(names) > 1:
-                run(count, "Counting")
-            count = count.numbered if count.done else None
-        elif count is None and len(names) > 1:
+        if count is None and len(names) > 1:
             records, count = self._spooled(records, self._path(names[0]))
         with closing(_with_progress(records, count)) as runs:
             for shard, part in zip(names, _even_parts(runs, count or 0, len(names)), strict=True):

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from crc32c import crc32c
@@ -15,10 +16,7 @@ from .._base.phrases import some_of, when
 from .array_record import WRITER_CODECS, write_array_record
 from .block import Block
 from .formats import FileFormat
-from .framing import FOOTER, FRAMING, HEADER, mask
-
-Payloads = list[bytes] | Block
-"""Some consecutive records of a file that is being written. A Block's must all be intact."""
+from .framing import FOOTER, FRAMING, HEADER, mask, walk
 
 _CHUNK_BYTES = 4 << 20
 _WINDOW_BITS = {"none": 0, "gzip": 31, "zlib": 15}
@@ -27,11 +25,35 @@ _NAMED = {"gz": "gzip", "gzip": "gzip", "zlib": "zlib", "zz": "zlib", "deflate":
 _NOT_FOR_TENSORFLOW = ("bz2", "xz", "lzma", "zst", "zstd", "lz4", "snappy", "zip")
 
 
+@dataclass(frozen=True)
+class CheckedFrames:
+    """So many whole TFRecord frames, end to end, that have passed their checksums."""
+
+    data: bytes
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def take(self, which: slice) -> "CheckedFrames":
+        kept = range(self.count)[which]
+        if len(kept) in (0, self.count):
+            return self if kept else CheckedFrames(b"", 0)
+        bounds = walk(self.data)
+        return CheckedFrames(self.data[bounds[kept.start] : bounds[kept.stop]], len(kept))
+
+
+Payloads = list[bytes] | Block | CheckedFrames
+"""Some consecutive records of a file that is being written. A Block's must all be intact."""
+
+
 def part_of(payloads: Payloads, which: slice) -> Payloads:
-    return payloads.take(which) if isinstance(payloads, Block) else payloads[which]
+    return payloads[which] if isinstance(payloads, list) else payloads.take(which)
 
 
 def payload_bytes(payloads: Payloads) -> int:
+    if isinstance(payloads, CheckedFrames):
+        return len(payloads.data) - FRAMING * len(payloads)
     if isinstance(payloads, Block):
         return int((payloads.ends - payloads.starts).sum())
     return sum(map(len, payloads))
@@ -79,13 +101,18 @@ def array_record_chunks(
 
 
 def _listed(payloads: Payloads) -> list[bytes]:
-    if not isinstance(payloads, Block):
+    if isinstance(payloads, list):
         return payloads
+    if isinstance(payloads, CheckedFrames):
+        frames = pairwise(walk(payloads.data).tolist())
+        return [payloads.data[start + HEADER : end - FOOTER] for start, end in frames]
     spans = zip(payloads.starts.tolist(), payloads.ends.tolist(), strict=True)
     return [payloads.data[start:end] for start, end in spans]
 
 
 def _frames(payloads: Payloads) -> bytes | memoryview:
+    if isinstance(payloads, CheckedFrames):
+        return payloads.data
     if isinstance(payloads, Block) and _is_framed(payloads):
         return memoryview(payloads.data)[payloads.starts[0] - HEADER : payloads.ends[-1] + FOOTER]
     payloads = _listed(payloads)

@@ -127,19 +127,19 @@ class TFRecordReader(RecordReader):
         fault = next((each for each in damage if each.cause in STREAM_CAUSES), None)
         if fault and not gap:
             return stored_excerpt(self.source, offset, self.source.stamp.size, fault.cause)
-        header = self._locked_read(offset, HEADER)
+        header = self.read_bytes(offset, HEADER)
         size = framing.frame_size(header)
         stop = offset + (gap.length if gap else size or len(header))
         present = min(size - FOOTER, stop - offset) - HEADER
         if not size or present > limits.RECORD_BYTES:
             payload = None
         elif payload is None:
-            payload = self._locked_read(offset + HEADER, max(0, present))
+            payload = self.read_bytes(offset + HEADER, max(0, present))
         checksum = None
         if payload is not None and stop == offset + size:
-            checksum = _checksum("payload", self._locked_read(stop - FOOTER, FOOTER), payload)
+            checksum = _checksum("payload", self.read_bytes(stop - FOOTER, FOOTER), payload)
         return Excerpt(
-            self._locked_read,
+            self.read_bytes,
             offset,
             stop,
             list(_fields(header, offset, stop, gap.cause if gap else None, checksum)),
@@ -149,7 +149,8 @@ class TFRecordReader(RecordReader):
             is_unpacked=self.compression != UNCOMPRESSED,
         )
 
-    def _locked_read(self, offset: int, size: int) -> bytes:
+    def read_bytes(self, offset: int, size: int) -> bytes:
+        """Of the uncompressed content. This takes the dataset's lock itself."""
         with self.file_state.lock:
             return self.stream.read(offset, size)
 
