@@ -99,6 +99,8 @@ def _prefixes(key: bytes, kind: int) -> Array:
 def _heads(data: bytes, entries: _Entries, prefixes: Array) -> Array | None:
     """The uint64 after each entry's prefix, or None if an entry starts otherwise."""
     size = prefixes.itemsize
+    # As in `_entries`: many windows reach into a further cache line.
+    np.frombuffer(data, np.uint8).take(entries.places + (size - 1), mode="clip")
     found = windows(data, entries.places, size)
     after = np.ndarray(len(found), "<u8", found, size - 8, (size,))
     heads = after.copy()

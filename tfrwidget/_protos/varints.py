@@ -8,7 +8,7 @@ from .._base.arrays import Array, unaligned
 from .spans import Spans, offsets
 
 _CHUNK_BYTES = 1 << 18
-"""Its arrays stay in the processor's cache, and each call is long enough for threads to pay."""
+"""Its arrays stay in the processor's cache."""
 _PACKING_STEPS = np.array(
     [
         (1, 0x007F007F007F007F, 0x3F803F803F803F80),
