@@ -94,20 +94,30 @@ class Block:
         )
 
 
-def _copied(data: bytes, starts: Array, ends: Array) -> bytes | memoryview:
-    """These spans, end to end. Those of one size are copied together, as items of an array."""
-    view, sizes = memoryview(data), ends - starts
+def _copied(data: bytes, starts: Array, ends: Array) -> memoryview:
+    """These spans, end to end."""
     if len(starts) and (starts[1:] == ends[:-1]).all():
-        return view[starts[0] : ends[-1]]
-    order = np.argsort(sizes, kind="stable")
+        return memoryview(data)[starts[0] : ends[-1]]
+    sizes = ends - starts
+    copy = np.empty(sizes.sum(), np.uint8).data
+    copy_spans(data, starts, sizes, copy, np.cumsum(sizes) - sizes)
+    return copy
+
+
+def copy_spans(data: bytes, starts: Array, sizes: Array, target: memoryview, places: Array) -> None:
+    """Spans of one size are copied together, as items of an array."""
+    # NumPy sorts narrow types by radix.
+    order = np.argsort(sizes.astype(np.min_scalar_type(sizes.max(initial=0))), kind="stable")
     cuts = np.flatnonzero(np.diff(sizes[order])) + 1
     if len(starts) < _SPANS_WORTH_AN_ARRAY * (len(cuts) + 1):
-        return b"".join([view[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)])
-    places, copy = np.cumsum(sizes) - sizes, bytearray(int(sizes.sum()))
+        view = memoryview(data)
+        for start, size, at in zip(starts.tolist(), sizes.tolist(), places.tolist(), strict=True):
+            target[at : at + size] = view[start : start + size]
+        return
     for group in np.split(order, cuts):
         if size := int(sizes[group[0]]):
-            unaligned(copy, f"V{size}")[places[group]] = unaligned(data, f"V{size}")[starts[group]]
-    return memoryview(copy)
+            spans = unaligned(data, f"V{size}")[starts[group]]
+            unaligned(target, f"V{size}")[places[group]] = spans
 
 
 def repeated_path(path: str, count: int) -> Array:

@@ -16,13 +16,14 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.job import Task, TaskSteps, run_for
-from .block import Block
+from .block import Block, copy_spans
 from .records import BLOCK_BYTES, RecordSet, part_of
 
 MEMORY_BYTES = 16 << 20
 """The size of a run, and of the window that is merged from the runs."""
 _RANGES = 1024
 _MOST_AT_ONCE = 1 << 15
+_SPARE_NUMBERS = 1 << 10
 _ENTRY = np.dtype(
     [
         ("position", "i8"),
@@ -31,7 +32,8 @@ _ENTRY = np.dtype(
         ("part", "i4"),
         ("intact", "?"),
         ("margins", "u1", 2),
-    ]
+    ],
+    align=True,
 )
 _BOOKKEEPING_BYTES = 128
 """About the memory that a record takes besides its payload, while it is sorted."""
@@ -95,64 +97,74 @@ class ReorderedCopy:
         files, positions = self._files, np.argsort(self._numbers)
         run_for(files.numbering(int(self._numbers.max()) + 1), math.inf)
         blocks: list[Block] = []
+        parts: list[Array] = []
         start = done = held = 0
+        wanted = _MOST_AT_ONCE
         appending: Future[None] | None = None
-        with ThreadPoolExecutor(1) as pool:  # A run is written while the next is gathered.
+        with ThreadPoolExecutor(1) as pool:  # A run is stored while the next is gathered.
             while done < len(positions):
-                numbers = self._numbers[positions[done : done + _MOST_AT_ONCE]]
-                blocks.append(block := files.gather(files.addresses(numbers), BLOCK_BYTES))
+                numbers = self._numbers[positions[done : done + wanted]]
+                addresses = files.addresses(numbers)
+                blocks.append(block := files.gather(addresses, BLOCK_BYTES))
+                parts.append(part_of(addresses[: len(block)]))
                 done += len(block)
+                # Looking up many more numbers than a block takes would cost more than reading it.
+                wanted = min(_MOST_AT_ONCE, len(block) + _SPARE_NUMBERS)
                 held += len(block.data) + _BOOKKEEPING_BYTES * len(block)
                 if held >= MEMORY_BYTES or done == len(positions):
-                    run = self._sorted_run(blocks, positions[start:done])
                     if appending:
                         appending.result()
-                    appending = pool.submit(self._file.writelines, run)
-                    blocks, start, held = [], done, 0
+                    appending = pool.submit(self._append, blocks, parts, positions[start:done])
+                    blocks, parts, start, held = [], [], done, 0
                 yield done / len(positions)
         if appending:
             appending.result()
 
-    def _sorted_run(self, blocks: list[Block], positions: Array) -> tuple[bytes, bytes]:
-        """Its entries and its payloads, which are noted as the next in the temporary file."""
-        order = np.argsort(positions)
-        block, positions = Block.joined([Block.joined(blocks).take(order)]), positions[order]
-        entries = np.empty(len(block), _ENTRY)
+    def _append(self, blocks: list[Block], parts: list[Array], positions: Array) -> None:
+        """Sorts a run, and adds its entries and then its payloads to the temporary file."""
+        entries, order = np.empty(len(positions), _ENTRY), np.argsort(positions)
+        before, after = entries["margins"] = min(block.margins for block in blocks)
         entries["position"] = positions
-        entries["size"] = block.ends - block.starts
-        entries["offset"] = block.offsets
-        entries["part"] = part_of(self._files.addresses(self._numbers[positions]))
-        entries["intact"] = block.intact
-        entries["margins"] = block.margins
-        cuts = np.searchsorted(positions, np.arange(_RANGES + 1) * self._range_size)
-        byte_cuts = np.append(0, block.ends + block.margins[1])[cuts]
-        start, self._size = self._size, self._size + entries.nbytes + len(block.data)
-        self._runs.append(_Run(start + cuts * _ENTRY.itemsize, start + entries.nbytes + byte_cuts))
+        entries["size"] = np.concatenate([block.ends - block.starts for block in blocks])
+        entries["offset"] = np.concatenate([block.offsets for block in blocks])
+        entries["part"] = np.concatenate(parts)
+        entries["intact"] = np.concatenate([block.intact for block in blocks])
+        sizes, places = entries["size"] + (before + after), np.empty(len(order), np.int64)
+        bounds = np.append(0, np.cumsum(sizes[order]))
+        places[order] = bounds[:-1]
+        payloads, done = np.empty(bounds[-1], np.uint8).data, 0
+        for block in blocks:
+            its = slice(done, done := done + len(block))
+            copy_spans(block.data, block.starts - before, sizes[its], payloads, places[its])
+        cuts = np.searchsorted(positions[order], np.arange(_RANGES + 1) * self._range_size)
+        start, self._size = self._size, self._size + entries.nbytes + len(payloads)
+        entry_cuts, byte_cuts = cuts * _ENTRY.itemsize, bounds[cuts]
+        self._runs.append(_Run(start + entry_cuts, start + entries.nbytes + byte_cuts))
         self._range_bytes += np.diff(byte_cuts + cuts * _BOOKKEEPING_BYTES)
-        self._overhead = block.overhead
-        return entries.tobytes(), block.data
+        self._overhead = blocks[0].overhead
+        self._file.writelines([entries.take(order).tobytes(), payloads])
 
     def _merged(self, first: int) -> tuple[int, Block]:
         """As many ranges from this one on as fit in memory, and the position where they start."""
         fitting = np.searchsorted(np.cumsum(self._range_bytes[first:]), MEMORY_BYTES)
         stop = first + max(1, int(fitting))
         described = b"".join(self._stored(run.entries, first, stop) for run in self._runs)
-        data = b"".join(self._stored(run.payloads, first, stop) for run in self._runs)
-        entries = np.frombuffer(described, _ENTRY)
+        entries, start = np.frombuffer(described, _ENTRY), first * self._range_size
         before, after = entries["margins"].T
-        ends = np.cumsum(entries["size"] + before + after) - after
+        order = np.empty(len(entries), np.int64)
+        order[entries["position"] - start] = np.arange(len(entries))
+        ends = (np.cumsum(entries["size"] + before + after) - after).take(order)
         paths = np.array([shard.source.path for shard in self._files.shards], object)
-        block = Block(
-            data,
-            ends - entries["size"],
+        return start, Block(
+            b"".join(self._stored(run.payloads, first, stop) for run in self._runs),
+            ends - entries["size"].take(order),
             ends,
-            paths[entries["part"]],
-            entries["offset"],
-            entries["intact"],
+            paths.take(entries["part"].take(order)),
+            entries["offset"].take(order),
+            entries["intact"].take(order),
             self._overhead,
             (int(before.min()), int(after.min())),
         )
-        return first * self._range_size, block.take(np.argsort(entries["position"]))
 
     def _stored(self, bounds: Array, first: int, stop: int) -> bytes:
         self._file.seek(int(bounds[first]))
