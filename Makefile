@@ -6,6 +6,8 @@ UV := .venv-uv/bin/uv --quiet --system-certs
 # Browser tests run alone, since a page's own timeouts expire on a busy machine.
 SPREAD := --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/browser
 WITHOUT_PEERS := $(SPREAD) -m "not peers"
+# Slow tests of our own logic, which other versions need not repeat.
+RUN_ONCE := --ignore tests/test_layout.py --ignore tests/widget/test_truth.py
 
 # The tests start hundreds of interpreters, and each would compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -22,13 +24,13 @@ test: .venv/tokenizers/stamp .venv/azurite/stamp .venv/dev.stamp .venv-peers/sta
 	$(VENV)/pytest $(SPREAD)
 	$(VENV)/pytest tests/browser
 
-# The Python tests at the lowest declared versions beside TensorFlow 2.16, and on Python 3.13.
+# Most Python tests at the lowest declared versions beside TensorFlow 2.16, and on Python 3.13.
 # With Colab's versions, those that they bear on: the widget, in a browser too, and storage.
 test-versions: .venv/tokenizers/stamp .venv-lowest/stamp .venv-3.13/stamp .venv-colab/stamp
 	.venv-lowest/bin/python -c "import tensorflow, tfrwidget as t; t.write('.venv-lowest/t', [{'n': 1}], overwrite=True).profile()"
-	.venv-lowest/bin/pytest $(WITHOUT_PEERS)
+	.venv-lowest/bin/pytest $(WITHOUT_PEERS) $(RUN_ONCE)
 	TFRWIDGET_PEERS=.venv-lowest .venv-lowest/bin/pytest $(SPREAD) tests/trace/test_tensorflow_sta*.py
-	.venv-3.13/bin/pytest $(WITHOUT_PEERS)
+	.venv-3.13/bin/pytest $(WITHOUT_PEERS) $(RUN_ONCE) --ignore tests/faults
 	scripts/ensure-chromium .venv-colab/bin/python
 	.venv-colab/bin/pytest tests/storage -k "gcs or test_forks"
 	.venv-colab/bin/pytest tests/widget/test_view.py tests/browser/test_hosts.py::test_notebook_7
