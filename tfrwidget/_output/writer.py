@@ -15,8 +15,8 @@ from .._records.output import (
     Payloads,
     array_record_chunks,
     compression_for,
-    part_of,
     payload_bytes,
+    slice_of,
     tfrecord_chunks,
 )
 from .._records.records import RecordSet
@@ -183,7 +183,7 @@ def _even_parts(runs: Iterator[Payloads], count: int, parts: int) -> Iterator[It
         nonlocal held
         while wanted:
             if len(held):
-                taken, held = part_of(held, slice(wanted)), part_of(held, slice(wanted, None))
+                taken, held = slice_of(held, slice(wanted)), slice_of(held, slice(wanted, None))
                 wanted -= len(taken)
                 yield taken
             elif (following := next(runs, None)) is None:

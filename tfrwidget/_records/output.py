@@ -47,7 +47,7 @@ Payloads = list[bytes] | Block | CheckedFrames
 """Some consecutive records of a file that is being written. A Block's must all be intact."""
 
 
-def part_of(payloads: Payloads, which: slice) -> Payloads:
+def slice_of(payloads: Payloads, which: slice) -> Payloads:
     return payloads[which] if isinstance(payloads, list) else payloads.take(which)
 
 
