@@ -42,6 +42,7 @@ def damaged_record(number: int, path: str, offset: int) -> TFRecordError:
 def copied(records: RecordSet) -> Iterator[Payloads]:
     """A dataset's records as they are stored. Raises TFRecordError at one that is not intact."""
     reuse_freed_memory()
+    records.prepare()
     number = 0
     for _, block in records.blocks():
         require_intact(block, number)

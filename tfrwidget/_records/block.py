@@ -61,6 +61,10 @@ class Block:
         paths, offsets, intact = self.paths[which], self.offsets[which], self.intact[which]
         return Block(self.data, starts, ends, paths, offsets, intact, self.overhead, self.margins)
 
+    def between(self, margins: tuple[int, int]) -> memoryview:
+        """The payloads end to end, each with so many of the bytes before and after it."""
+        return _copied(self.data, self.starts - margins[0], self.ends + margins[1])
+
     @staticmethod
     def of(
         payloads: Sequence[bytes | memoryview],
@@ -70,20 +74,17 @@ class Block:
         overhead: int = 0,
     ) -> "Block":
         bounds = np.cumsum([0, *map(len, payloads)], dtype=np.int64)
-        data = b"".join([*payloads, _PADDING])
-        return Block(data, bounds[:-1], bounds[1:], paths, offsets, intact, overhead)
+        return Block(padded(payloads), bounds[:-1], bounds[1:], paths, offsets, intact, overhead)
 
     @staticmethod
     def joined(blocks: Sequence["Block"]) -> "Block":
         """One block of all these records, holding no byte of any other."""
         before, after = margins = min(block.margins for block in blocks)
-        pieces = [
-            _copied(block.data, block.starts - before, block.ends + after) for block in blocks
-        ]
+        pieces = [block.between(margins) for block in blocks]
         sizes = np.concatenate([block.ends - block.starts for block in blocks])
         ends = np.cumsum(sizes + (before + after)) - after
         return Block(
-            b"".join([*pieces, _PADDING]),
+            padded(pieces),
             ends - sizes,
             ends,
             np.concatenate([block.paths for block in blocks]),
@@ -94,30 +95,30 @@ class Block:
         )
 
 
+def padded(pieces: Sequence[bytes | memoryview]) -> bytes:
+    """The `data` of a block, with room to read a whole word at any payload's last byte."""
+    return b"".join([*pieces, _PADDING])
+
+
 def _copied(data: bytes, starts: Array, ends: Array) -> memoryview:
-    """These spans, end to end."""
+    """These spans, end to end. Those of one size are copied together, as items of an array."""
     if len(starts) and (starts[1:] == ends[:-1]).all():
         return memoryview(data)[starts[0] : ends[-1]]
     sizes = ends - starts
-    copy = np.empty(sizes.sum(), np.uint8).data
-    copy_spans(data, starts, sizes, copy, np.cumsum(sizes) - sizes)
-    return copy
-
-
-def copy_spans(data: bytes, starts: Array, sizes: Array, target: memoryview, places: Array) -> None:
-    """Spans of one size are copied together, as items of an array."""
+    copy, places = np.empty(sizes.sum(), np.uint8).data, np.cumsum(sizes) - sizes
     # NumPy sorts narrow types by radix.
     order = np.argsort(sizes.astype(np.min_scalar_type(sizes.max(initial=0))), kind="stable")
     cuts = np.flatnonzero(np.diff(sizes[order])) + 1
     if len(starts) < _SPANS_WORTH_AN_ARRAY * (len(cuts) + 1):
         view = memoryview(data)
         for start, size, at in zip(starts.tolist(), sizes.tolist(), places.tolist(), strict=True):
-            target[at : at + size] = view[start : start + size]
-        return
+            copy[at : at + size] = view[start : start + size]
+        return copy
     for group in np.split(order, cuts):
         if size := int(sizes[group[0]]):
             spans = unaligned(data, f"V{size}")[starts[group]]
-            unaligned(target, f"V{size}")[places[group]] = spans
+            unaligned(copy, f"V{size}")[places[group]] = spans
+    return copy
 
 
 def repeated_path(path: str, count: int) -> Array:

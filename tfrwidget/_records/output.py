@@ -113,8 +113,8 @@ def _listed(payloads: Payloads) -> list[bytes]:
 def _frames(payloads: Payloads) -> bytes | memoryview:
     if isinstance(payloads, CheckedFrames):
         return payloads.data
-    if isinstance(payloads, Block) and _is_framed(payloads):
-        return memoryview(payloads.data)[payloads.starts[0] - HEADER : payloads.ends[-1] + FOOTER]
+    if isinstance(payloads, Block) and payloads.margins == (HEADER, FOOTER):
+        return payloads.between(payloads.margins)
     payloads = _listed(payloads)
     checksums = mask(np.fromiter(map(crc32c, payloads), np.uint32, len(payloads)))
     parts = [b""] * (3 * len(payloads))
@@ -128,12 +128,3 @@ def _frames(payloads: Payloads) -> bytes | memoryview:
 def _header(length: int) -> bytes:
     field = length.to_bytes(8, "little")
     return field + int(mask(crc32c(field))).to_bytes(HEADER - len(field), "little")
-
-
-def _is_framed(block: Block) -> bool:
-    """Whether the block's buffer is a stretch of a TFRecord file, which can be copied as it is."""
-    if not len(block) or block.overhead != FRAMING or block.starts[0] < HEADER:
-        return False
-    header = block.data[block.starts[0] - HEADER : block.starts[0]]
-    is_adjacent = (block.starts[1:] - block.ends[:-1] == FRAMING).all()
-    return bool(is_adjacent) and header == _header(int(block.ends[0] - block.starts[0]))

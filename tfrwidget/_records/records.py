@@ -187,6 +187,9 @@ class RecordSet:
         """A job that makes reading every record quicker, where there is one."""
         return None
 
+    def prepare(self) -> None:
+        """Run the `preparation` now, for a caller that will read every record."""
+
     def gather(self, packed: Array, size: int) -> Block:
         """The first of these records, as many as take about `size` bytes or a short step.
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.job import Task, TaskSteps, run_for
-from .block import Block, copy_spans
+from .block import Block, padded
 from .records import BLOCK_BYTES, RecordSet, part_of
 
 MEMORY_BYTES = 16 << 20
@@ -46,12 +46,26 @@ class _Run(NamedTuple):
     payloads: Array
 
 
+class _Window(NamedTuple):
+    """The records from position `first` on. The one at `first + i` is stored `order[i]`th."""
+
+    first: int
+    order: Array
+    entries: Array
+    payloads: memoryview
+    bounds: Array
+
+    def holds(self, position: int) -> bool:
+        return 0 <= position - self.first < len(self.order)
+
+
 class ReorderedCopy:
     """A job, after which `read` gives the records with these `numbers` in that order."""
 
     def __init__(self, files: RecordSet, numbers: Array) -> None:
         self._files = files
         self._numbers = numbers
+        self._paths = np.array([shard.source.path for shard in files.shards], object)
         self._made_at = os.getpid(), files.file_state.numbering
         self._file = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
@@ -59,7 +73,7 @@ class ReorderedCopy:
         self._range_bytes = np.zeros(_RANGES, np.int64)
         self._runs: list[_Run] = []
         self._size = self._overhead = 0
-        self._window: tuple[int, Block] | None = None
+        self._window: _Window | None = None
         self._copying = Task(self._copy())
 
     @property
@@ -85,13 +99,25 @@ class ReorderedCopy:
         self._files.file_state.require_open()
         self._files.require_unchanged()
         with self._files.file_state.lock:
-            if not self._window or not 0 <= position - self._window[0] < len(self._window[1]):
+            if not self._window or not self._window.holds(position):
                 self._window = None  # Freed before the next is read.
                 self._window = self._merged(position // self._range_size)
-            first, window = self._window
-        block = window.take(slice(position - first, position - first + count))
-        fitting = np.searchsorted(np.cumsum(block.ends - block.starts + block.overhead), size)
-        return Block.joined([block.take(slice(int(fitting) + 1))])
+            window = self._window
+        which = window.order[position - window.first :][:count]
+        ends = np.cumsum(window.bounds[which + 1] - window.bounds[which])
+        fitting = slice(int(ends.searchsorted(size)) + 1)
+        entries, ends = window.entries.take(which[fitting]), ends[fitting]
+        before, after = entries["margins"].T
+        return Block(
+            padded([_taken(window.payloads, window.bounds, which[fitting])]),
+            ends - after - entries["size"],
+            ends - after,
+            self._paths.take(entries["part"]),
+            entries["offset"].copy(),
+            entries["intact"].copy(),
+            self._overhead,
+            (int(before.min()), int(after.min())),
+        )
 
     def _copy(self) -> TaskSteps[None]:
         files, positions = self._files, np.argsort(self._numbers)
@@ -100,7 +126,7 @@ class ReorderedCopy:
         parts: list[Array] = []
         start = done = held = 0
         wanted = _MOST_AT_ONCE
-        appending: Future[None] | None = None
+        storing: Future[None] | None = None
         with ThreadPoolExecutor(1) as pool:  # A run is stored while the next is gathered.
             while done < len(positions):
                 numbers = self._numbers[positions[done : done + wanted]]
@@ -112,60 +138,69 @@ class ReorderedCopy:
                 wanted = min(_MOST_AT_ONCE, len(block) + _SPARE_NUMBERS)
                 held += len(block.data) + _BOOKKEEPING_BYTES * len(block)
                 if held >= MEMORY_BYTES or done == len(positions):
-                    if appending:
-                        appending.result()
-                    appending = pool.submit(self._append, blocks, parts, positions[start:done])
+                    run = self._sorted(blocks, parts, positions[start:done])
                     blocks, parts, start, held = [], [], done, 0
+                    if storing:
+                        storing.result()
+                    storing = pool.submit(self._file.writelines, run)
                 yield done / len(positions)
-        if appending:
-            appending.result()
+        if storing:
+            storing.result()
 
-    def _append(self, blocks: list[Block], parts: list[Array], positions: Array) -> None:
-        """Sorts a run, and adds its entries and then its payloads to the temporary file."""
+    def _sorted(
+        self, blocks: list[Block], parts: list[Array], positions: Array
+    ) -> list[memoryview]:
+        """A run's entries and then its payloads, which must be the next bytes of the file."""
+        block = Block.joined(blocks)
         entries, order = np.empty(len(positions), _ENTRY), np.argsort(positions)
-        before, after = entries["margins"] = min(block.margins for block in blocks)
         entries["position"] = positions
-        entries["size"] = np.concatenate([block.ends - block.starts for block in blocks])
-        entries["offset"] = np.concatenate([block.offsets for block in blocks])
+        entries["size"] = block.ends - block.starts
+        entries["offset"] = block.offsets
         entries["part"] = np.concatenate(parts)
-        entries["intact"] = np.concatenate([block.intact for block in blocks])
-        sizes, places = entries["size"] + (before + after), np.empty(len(order), np.int64)
-        bounds = np.append(0, np.cumsum(sizes[order]))
-        places[order] = bounds[:-1]
-        payloads, done = np.empty(bounds[-1], np.uint8).data, 0
-        for block in blocks:
-            its = slice(done, done := done + len(block))
-            copy_spans(block.data, block.starts - before, sizes[its], payloads, places[its])
-        cuts = np.searchsorted(positions[order], np.arange(_RANGES + 1) * self._range_size)
+        entries["intact"] = block.intact
+        entries["margins"] = block.margins
+        payloads = _taken(block.data, _bounds(entries), order)
+        entries = entries.take(order)
+        cuts = np.searchsorted(entries["position"], np.arange(_RANGES + 1) * self._range_size)
         start, self._size = self._size, self._size + entries.nbytes + len(payloads)
-        entry_cuts, byte_cuts = cuts * _ENTRY.itemsize, bounds[cuts]
+        entry_cuts, byte_cuts = cuts * _ENTRY.itemsize, _bounds(entries)[cuts]
         self._runs.append(_Run(start + entry_cuts, start + entries.nbytes + byte_cuts))
         self._range_bytes += np.diff(byte_cuts + cuts * _BOOKKEEPING_BYTES)
-        self._overhead = blocks[0].overhead
-        self._file.writelines([entries.take(order).tobytes(), payloads])
+        self._overhead = block.overhead
+        return [entries.view(np.uint8).data, payloads]
 
-    def _merged(self, first: int) -> tuple[int, Block]:
-        """As many ranges from this one on as fit in memory, and the position where they start."""
+    def _merged(self, first: int) -> _Window:
+        """As many ranges from this one on as fit in memory."""
         fitting = np.searchsorted(np.cumsum(self._range_bytes[first:]), MEMORY_BYTES)
-        stop = first + max(1, int(fitting))
-        described = b"".join(self._stored(run.entries, first, stop) for run in self._runs)
-        entries, start = np.frombuffer(described, _ENTRY), first * self._range_size
-        before, after = entries["margins"].T
+        stop, start = first + max(1, int(fitting)), first * self._range_size
+        entries = np.frombuffer(self._stored([r.entries for r in self._runs], first, stop), _ENTRY)
+        payloads = self._stored([run.payloads for run in self._runs], first, stop)
         order = np.empty(len(entries), np.int64)
         order[entries["position"] - start] = np.arange(len(entries))
-        ends = (np.cumsum(entries["size"] + before + after) - after).take(order)
-        paths = np.array([shard.source.path for shard in self._files.shards], object)
-        return start, Block(
-            b"".join(self._stored(run.payloads, first, stop) for run in self._runs),
-            ends - entries["size"].take(order),
-            ends,
-            paths.take(entries["part"].take(order)),
-            entries["offset"].take(order),
-            entries["intact"].take(order),
-            self._overhead,
-            (int(before.min()), int(after.min())),
-        )
+        return _Window(start, order, entries, payloads, _bounds(entries))
 
-    def _stored(self, bounds: Array, first: int, stop: int) -> bytes:
-        self._file.seek(int(bounds[first]))
-        return self._file.read(int(bounds[stop] - bounds[first]))
+    def _stored(self, cuts: list[Array], first: int, stop: int) -> memoryview:
+        """These ranges of each run, end to end."""
+        spans = [(int(each[first]), int(each[stop] - each[first])) for each in cuts]
+        data, done = np.empty(sum(size for _, size in spans), np.uint8).data, 0
+        for start, size in spans:
+            self._file.seek(start)
+            done += self._file.readinto(data[done : done + size])
+        return data[:done]
+
+
+def _bounds(entries: Array) -> Array:
+    """Where each payload starts with its margins, if they lie end to end, and last their end."""
+    before, after = entries["margins"].T
+    return np.append(0, np.cumsum(entries["size"] + before + after))
+
+
+def _taken(data: bytes | memoryview, bounds: Array, which: Array) -> memoryview:
+    """Some of the pieces between `bounds`, end to end. Arrow moves each byte once; NumPy, twice."""
+    import pyarrow as pa
+
+    # `pa.array` would import pandas.
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(data)]
+    pieces = pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers)
+    numbers = pa.Array.from_buffers(pa.int64(), len(which), [None, pa.py_buffer(which)])
+    return memoryview(pieces.take(numbers).buffers()[2])

@@ -32,6 +32,11 @@ class SelectedRecords(RecordSet):
     def preparation(self) -> Job | None:
         return self.selection.reordered_copy() if self.selection.is_chosen else self
 
+    def prepare(self) -> None:
+        self._choose()
+        if job := self.selection.reordered_copy():
+            run(job, "Reordering")
+
     def files_of(self, packed: Array) -> Array:
         if not len(packed):
             return packed
@@ -42,16 +47,19 @@ class SelectedRecords(RecordSet):
         """The first records come at once, since the caller may want no more."""
         spent, ordinal = 0.0, 0
         while True:
-            if not self.selection.is_chosen:
-                run(self, "Choosing records")
-            if spent > _SECONDS_BEFORE_COPYING and (job := self.selection.reordered_copy()):
-                run(job, "Reordering")
+            if spent > _SECONDS_BEFORE_COPYING:
+                self.prepare()
+            self._choose()
             start = time.perf_counter()
             if not (block := self.selection.read(ordinal, _MOST_AT_ONCE, size)):
                 return
             spent += time.perf_counter() - start
             yield Address(0, ordinal), block
             ordinal += len(block)
+
+    def _choose(self) -> None:
+        if not self.selection.is_chosen:
+            run(self, "Choosing records")
 
 
 class Selection:
