@@ -71,6 +71,18 @@ def test_a_reordered_copy_gives_the_same_records_as_seeking(shards, tmp_path, ki
     assert (tmp_path / "out.tfrecord").read_bytes() == frames(raw for raw, _, _ in expected)
 
 
+@pytest.mark.parametrize("payload", [b"", b"abc"])
+def test_records_with_and_without_frames_are_shuffled_together(shards, tmp_path, payload):
+    """An ArrayRecord's payloads come bare, and a whole run of them may hold no byte."""
+    pytest.importorskip("array_record")
+    bare = tfrwidget.write(tmp_path / "bare.array_record", [payload] * 900)
+    for source in (bare, tfrwidget.open([*bare.files, *shards.files])):
+        every = [record.raw for record in source]
+        order = np.random.RandomState(0).permutation(len(every))
+        tfrwidget.write(tmp_path / "out.tfrecord", source.shuffle(0), overwrite=True)
+        assert (tmp_path / "out.tfrecord").read_bytes() == frames(every[n] for n in order)
+
+
 def test_scans_of_a_shuffle_agree(shards):
     with ThreadPoolExecutor(2) as pool:
         spread = shards.shuffle(1).where("id < 40", executor=pool)

@@ -202,5 +202,6 @@ def _taken(data: bytes | memoryview, bounds: Array, which: Array) -> memoryview:
     # `pa.array` would import pandas.
     buffers = [None, pa.py_buffer(bounds), pa.py_buffer(data)]
     pieces = pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers)
-    numbers = pa.Array.from_buffers(pa.int64(), len(which), [None, pa.py_buffer(which)])
+    number_type = pa.from_numpy_dtype(which.dtype)
+    numbers = pa.Array.from_buffers(number_type, len(which), [None, pa.py_buffer(which)])
     return memoryview(pieces.take(numbers).buffers()[2])
