@@ -137,8 +137,33 @@ def test_what_cannot_be_exported_is_refused(dataset, tmp_path):
     spoilt = dataset([annotated(0), annotated(1), annotated(2) | {LABEL: [1]}])
     with pytest.raises(tfrwidget.TFRecordError, match=r"Record 2 .*differ in length"):
         spoilt.export(tmp_path / "out/boxes.json")
+    in_pixels = dataset([*map(annotated, range(9)), annotated(9, [(30, 20, 60, 60)])])
+    with pytest.raises(tfrwidget.TFRecordError, match=r"Record 9 .*box 0 is in pixels"):
+        in_pixels.export(tmp_path / "out/boxes.json")
     with pytest.raises(tfrwidget.TFRecordError, match="needs one picture"):
         dataset([{"id": 1}]).export(tmp_path / "out/boxes.json")
     with pytest.raises(ValueError, match="suffix"):
         spoilt.export(tmp_path / "out/table.csv")
     assert not (tmp_path / "out").exists()
+
+
+def test_one_wrong_record_does_not_rename_a_class(dataset, tmp_path):
+    ds = dataset([annotated(1) | {LABEL: [2, 1]}, *map(annotated, range(2, 9))])
+    ds.export(path := tmp_path / "boxes.json")
+    names = {each["id"]: each["name"] for each in json.loads(path.read_text())["categories"]}
+    assert names == {1: "cat", 2: "dog"}
+
+
+def test_overwriting_takes_the_earlier_pictures_along_and_no_others(dataset, tmp_path):
+    ds, pictures = dataset(list(map(annotated, range(4)))), tmp_path / "out/böxes_images"
+    ds.export(path := tmp_path / "out/böxes.json")
+    (pictures / "mine.jpg").touch()
+    ds[[2]].export(path, overwrite=True)
+    assert files_under(pictures) == {"2.jpg": ds[2].features["image/encoded"][0], "mine.jpg": b""}
+
+
+def test_a_feature_named_split_does_not_hide_the_splits(tmp_path):
+    for name in ("train", "val"):
+        write(tmp_path / f"in/{name}.tfrecord", [{"split": 7}])
+    tfrwidget.open(tmp_path / "in").export(path := tmp_path / "table.parquet")
+    assert pq.read_table(path).to_pydict() == {"split": [7, 7], "file_split": ["train", "val"]}

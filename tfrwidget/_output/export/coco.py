@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,6 +13,8 @@ import numpy as np
 from ..._base.arrays import Array
 from ..._base.errors import TFRecordError
 from ..._faults.box_lists import is_padding
+from ..._faults.catalogue.annotations import BoxFlaw
+from ..._faults.detectors.boxes import box_flaws
 from ..._protos.parsed import Key, Parsed, StoredKind
 from ..._records.records import RecordSet, pack
 from ..._records.splits import Splits
@@ -23,7 +26,7 @@ from ..._schema.sample import words
 from ..._schema.schema import Schema
 from ..._stats.audit import box_sources
 from ..._stats.statistics import Statistics
-from ..._storage.staging import Staging
+from ..._storage.staging import Disk, Staging
 from ..payloads import require_intact
 from .pictures import has_picture_files, picture_files
 
@@ -71,6 +74,8 @@ class CocoExport:
         self._vocabulary = names
         self._categories = dict(names.known) if names else {}
         self._ids = {name: number for number, name in self._categories.items()}
+        self._texts: defaultdict[int, Counter[bytes]] = defaultdict(Counter)
+        """For each class id that no vocabulary names, the names that its boxes give it."""
         self._taken: set[str] = set()
 
     @property
@@ -90,6 +95,8 @@ class CocoExport:
         """The bytes of the JSON file. Meanwhile it stages the pictures in a folder beside it."""
         parent, name = os.path.split(path)
         folder, count = f"{os.path.splitext(name)[0]}_images", 0
+        for earlier in _exported_pictures(staging.disk, path, folder):
+            staging.remove(staging.disk.join(parent, earlier))
         yield b'{"info": {}, "licenses": [],\n"images": ['
         with open(staging.scratch_path(path), "xb+") as waiting:
             for number, split, record in self._each_record():
@@ -114,8 +121,7 @@ class CocoExport:
             yield b'],\n"annotations": ['
             waiting.seek(0)
             yield from iter(partial(waiting.read, _CHUNK_BYTES), b"")
-        categories = [{"id": n, "name": name} for n, name in sorted(self._categories.items())]
-        yield b'],\n"categories": %b}\n' % json.dumps(categories).encode()
+        yield b'],\n"categories": %b}\n' % json.dumps(self._named_categories()).encode()
 
     def _each_record(self) -> Iterator[tuple[int, str | None, Parsed]]:
         first = 0
@@ -163,10 +169,13 @@ class CocoExport:
             self._schema.value(self._mask, record) if self._mask and self._mask in record else None
         )
         scale = 1 if boxes.in_pixels else np.array([image["width"], image["height"]] * 2)
+        is_large = box_flaws(corners, np.ones((len(corners), 2)), False)[BoxFlaw.IN_PIXELS]
         for at in np.flatnonzero(~is_padding(corners)).tolist():
             left, top, right, bottom = (corners[at] * scale).tolist()
             if not (np.isfinite(corners[at]).all() and left <= right and top <= bottom):
                 raise TFRecordError(f"box {at} is inverted, or has a corner that is no number")
+            if is_large[at] and not boxes.in_pixels:
+                raise TFRecordError(f"box {at} is in pixels, unlike the rest")
             box = [round(number, 3) for number in (left, top, right - left, bottom - top)]
             text = texts[at] if len(texts) == len(corners) else None
             annotation = {
@@ -185,19 +194,36 @@ class CocoExport:
         if isinstance(label, bytes):
             return self._id_of(label.decode(errors="backslashreplace"))
         if (number := int(label)) not in self._categories:
-            name = text.decode(errors="backslashreplace") if isinstance(text, bytes) else None
-            listed = self._vocabulary.name(number) if self._vocabulary else None
-            self._categories[number] = listed or name or str(number)
+            if listed := self._vocabulary and self._vocabulary.name(number):
+                self._categories[number] = listed
+            else:
+                self._texts[number].update([text] if isinstance(text, bytes) and text else [])
         return number
+
+    def _named_categories(self) -> list[Json]:
+        """One wrong record must not rename a class, so the commonest name counts."""
+        names = dict(self._categories)
+        for number, texts in self._texts.items():
+            text = max(texts, key=texts.__getitem__, default=b"%d" % number)
+            names[number] = text.decode(errors="backslashreplace")
+        return [{"id": number, "name": name} for number, name in sorted(names.items())]
 
     def _id_of(self, name: str) -> int:
         if name not in self._ids:
-            self._ids[name] = number = max(self._categories, default=0) + 1
+            self._ids[name] = number = max([*self._categories, *self._texts], default=0) + 1
             self._categories[number] = name
         return self._ids[name]
 
     def _is_of_objects(self, key: Key) -> bool:
         return bool(self._group) and object_prefix(key.name) == self._group
+
+
+def _exported_pictures(disk: Disk, path: str, folder: str) -> list[str]:
+    """Those that an earlier export to this path put in the folder."""
+    start = json.dumps({"file_name": f"{folder}/"})[1:-2]
+    pattern = re.escape(start.encode()) + rb'(\w[\w.-]*)"'
+    names = re.findall(pattern, disk.read(path)) if disk.is_file(path) else []
+    return [f"{folder}/{name.decode()}" for name in names]
 
 
 def _item(item: Json, is_first: bool) -> bytes:

@@ -25,7 +25,6 @@ from ..payloads import require_intact
 from .pictures import has_picture_files, picture_files
 
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
-_SPLIT = "split"
 _MOST_CLASSES = 100_000
 
 
@@ -42,7 +41,7 @@ class ParquetExport:
     ) -> None:
         self._records, self._schema, self._statistics = records, schema, statistics
         self._types = {key: self._as_meant(key, column) for key, column in types.items()}
-        self._splits = None if Key(_SPLIT) in types or Key(_SPLIT, True) in types else splits
+        self._splits = splits
         pictures = {key for key in types if has_picture_files(schema, key)}
         self._raw = {key for key in pictures if schema.reading(key).kind != Kind.IMAGE}
         self._encoded = {key for key in pictures - self._raw if types[key].kinds == {BYTES}}
@@ -86,7 +85,11 @@ class ParquetExport:
                     field.type, {"_type": "ClassLabel", "names": names}
                 )
             fields.append(field)
-        fields += [pa.field(_SPLIT, pa.string())] if self._splits else []
+        if self._splits:
+            name = "split"
+            while any(field.name == name for field in fields):
+                name = f"file_{name}"
+            fields.append(pa.field(name, pa.string()))
         return pa.schema(fields, {"huggingface": json.dumps({"info": {"features": features}})})
 
     def _class_names(self, key: Key) -> list[str]:
