@@ -148,6 +148,8 @@ for split in [*builder.info.splits, "train[1:3]"]:
     examples = builder.as_dataset(split)
     found[split] = sorted([name(int(e["label"])), float(e["depth"][0, 0, 0])] for e in examples)
 edited = tfds.builder_from_directory(sys.argv[2]).as_dataset("train")
+every_split = tfds.builder_from_directory(sys.argv[3]).as_dataset()
+found["resized"] = {at: [e["depth"].shape.as_list() for e in s] for at, s in every_split.items()}
 found["edited"] = [{name: int(value) for name, value in example.items()} for example in edited]
 print(json.dumps(found))
 """
@@ -163,8 +165,11 @@ def test_tfds_loads_what_is_written(tmp_path, run_with_peers):
     parts["train[1:3]"] = [1, 2]
     wanted = {split: [[f"kind {n}", n + 0.5] for n in numbers] for split, numbers in parts.items()}
     tfrwidget.write(tmp_path / "edited/a", [train[0].replace({"label": 3, "depth": None})])
-    found = json.loads(run_with_peers(LOAD, out, tmp_path / "edited").splitlines()[-1])
-    assert found == wanted | {"edited": [{"label": 3}]}
+    smaller = train[0].replace({"depth": encoded(np.ones((4, 6, 1), "f4").view("u1"))})
+    tfrwidget.write(tmp_path / "resized/train.tfrecord", [smaller, train[1]])
+    printed = run_with_peers(LOAD, out, tmp_path / "edited", tmp_path / "resized")
+    wanted |= {"edited": [{"label": 3}], "resized": {"train": [[4, 6, 1], [8, 6, 1]]}}
+    assert json.loads(printed.splitlines()[-1]) == wanted
 
 
 def test_a_split_with_a_name_of_its_own_never_displaces_train(tmp_path):
@@ -181,3 +186,30 @@ def test_a_split_with_a_name_of_its_own_never_displaces_train(tmp_path):
 
     assert sizes("copy") == sizes("clean") == {"holdout": 2, "train": 7}
     assert sizes("alone") == {"holdout": 2}
+
+
+@pytest.mark.parametrize(
+    ("names", "splits"),
+    [
+        (["train_0", "train_1", "train_2"], ["train_0", "train_1", "train_2"]),
+        (["part1", "part2", "train"], ["part1", "part2", "train"]),
+        (["train", "train_hard", "val_1"], ["train", "train_hard", "val"]),
+        (["train_hard", "train"], ["train_hard", "train"]),
+        (["train.tfrecord@1", "train.tfrecord"], ["train_2", "train"]),
+        (["pets-train.tfrecord@1", "train.tfrecord"], ["train_2", "train"]),
+    ],
+)
+def test_train_is_never_a_part_or_an_older_copy_of_what_was_written(tmp_path, names, splits):
+    source = tfds_source(tmp_path / "in")
+    for count, name in enumerate(names, 1):
+        tfrwidget.write(tmp_path / "out" / name, source[:count])
+    counts = {split: count for count, split in enumerate(splits, 1)}
+    assert declared(tmp_path / "out") == {split: [count] for split, count in counts.items()}
+    assert {name: len(ds) for name, ds in tfrwidget.open(tmp_path / "out").splits.items()} == counts
+
+
+def test_a_split_with_no_records_is_not_declared(tmp_path):
+    source = tfds_source(tmp_path / "in")
+    for name, count in (("train", 2), ("val", 0), ("test", 1), ("test", 0)):
+        tfrwidget.write(tmp_path / f"out/{name}.tfrecord", source[:count], overwrite=True)
+    assert declared(tmp_path / "out") == {"train": [2]}

@@ -189,3 +189,8 @@ def schema_of(record: Record) -> Schema:
 def parsed_of(record: Record) -> Parsed:
     """The same for its parsed payload."""
     return record._parsed  # noqa: SLF001
+
+
+def replaced_in(record: Record) -> frozenset[str]:
+    """The same for the names that `replace` has set."""
+    return record._replaced  # noqa: SLF001

@@ -13,7 +13,7 @@ from .._schema.schema import Schema
 from .._storage.places import Location
 from .dataset import Dataset, analysis_of
 from .opening import open
-from .record import Record, parsed_of, schema_of
+from .record import Record, parsed_of, replaced_in, schema_of
 
 
 def write(
@@ -104,6 +104,6 @@ def _without_records(
         if (schema := schema_of(item)) not in sources[-8:]:
             sources.append(schema)
             writer.metadata.add(schema.sidecars)
-        outdated.look_at(schema, partial(parsed_of, item))
+        outdated.look_at(schema, partial(parsed_of, item), replaced_in(item))
         yield item.raw
-    writer.metadata.undeclare(outdated.names)
+    writer.metadata.undeclare(outdated.names, outdated.sides)

@@ -3,37 +3,19 @@
 import errno
 import json
 import os
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain, count
-from typing import Any
 
 from .._base.errors import TFRecordError
 from .._records.formats import FileFormat
-from .._records.splits import split_files
 from .._schema.sidecars import Sidecars, label_map_in
-from .._schema.tfds import without_features
+from .._schema.tfds import Sides, open_picture_sides, without_features
 from .._schema.vocabulary import Vocabulary
 from .._storage.staging import Staging
+from .tfds_splits import Json, WrittenFile, described_splits
 
-Json = dict[str, Any]
 _INFO, _FEATURES = "dataset_info.json", "features.json"
-_SHARD = re.compile(r"(.*-)(\d{5,})-of-(\d{5,})(\D*)", re.DOTALL)
-_SHARD_FIELD = "{SHARD_X_OF_Y}"
-_USUAL_TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 _FILES_UNSTATED: Json = {"splits": None, "fileFormat": None}
-
-
-@dataclass
-class WrittenFile:
-    """A record file of the copy, by its path below the copy's folder."""
-
-    name: str
-    count: int = 0
-    nbytes: int = 0
-    """Of its payloads."""
 
 
 class Metadata:
@@ -69,12 +51,17 @@ class Metadata:
         self._missing(self._folder, self._tfds_files | self._label_maps)
         self._existing_info()
 
-    def undeclare(self, names: Collection[str]) -> None:
-        """Leave these features out of features.json, unless that is the source's own."""
+    def undeclare(self, names: Collection[str], sides: Mapping[str, Collection[Sides]]) -> None:
+        """Leave these features out of features.json, and let pictures have these `sides`.
+
+        The source's own file stays as it is.
+        """
         is_own = self._disk.resolve(self._path(_FEATURES)) in self._source_paths
-        if names and _FEATURES in self._tfds_files and not is_own:
-            without_features(document := json.loads(self._tfds_files[_FEATURES]), names)
-            self._tfds_files[_FEATURES] = json.dumps(document, indent=4).encode()
+        if (names or sides) and _FEATURES in self._tfds_files and not is_own:
+            without_features(document := json.loads(old := self._tfds_files[_FEATURES]), names)
+            open_picture_sides(document, sides)
+            if document != json.loads(old):
+                self._tfds_files[_FEATURES] = json.dumps(document, indent=4).encode()
 
     def write(self, written: Sequence[WrittenFile]) -> None:
         """TFDS's files lie at the top, and a label map beside the records that it names."""
@@ -90,7 +77,7 @@ class Metadata:
             return
         # The source's own file gains no split, and changes only if its shards were replaced.
         is_own = self._disk.resolve(self._path(_INFO)) in self._source_paths
-        splits = _described(info, written, None if is_own else self._info)
+        splits = described_splits(info, written, None if is_own else self._info)
         if splits != info.get("splits", []):
             text = json.dumps(info | {"splits": splits}, indent=2, sort_keys=True)
             self._staging.write(self._path(_INFO), [text.encode()])
@@ -151,79 +138,3 @@ def _parsed_info(data: bytes) -> Json | None:
         if isinstance(info["name"], str) and all(s["name"] for s in dict(info).get("splits", [])):
             return info
     return None
-
-
-def _described(info: Json, written: Sequence[WrittenFile], source: Json | None) -> list[Json]:
-    """The info's splits, with the true counts of these files. Only a `source` adds splits."""
-    listed = source.get("splits", []) if source else []
-    source_names = {_template_of(info, split): split["name"] for split in listed}
-    splits = {_template_of(info, split): split for split in info.get("splits", [])}
-    for (template, total), files in _by_template(written).items():
-        old = splits.get(template)
-        lengths = {number: str(file.count) for number, file in files.items()}
-        if sorted(files) == list(range(total)) and (old or source):
-            if old:
-                name = old["name"]
-            else:
-                if "train" in split_files([files[0].name], {}):
-                    _give_up_train(info, splits)
-                name = _split_name(info, files[0].name, splits.values(), source_names.get(template))
-            is_usual = template == _template_of(info, {"name": name})
-            splits[template] = {
-                "name": name,
-                "filepathTemplate": _USUAL_TEMPLATE if is_usual else template,
-                "shardLengths": [lengths[number] for number in range(total)],
-                "numBytes": str(sum(file.nbytes for file in files.values())),
-            }
-        elif old and len(before := old.get("shardLengths", [])) == total:  # Some of its shards.
-            after = [lengths.get(number, length) for number, length in enumerate(before)]
-            splits[template] = old | {"shardLengths": after, "numBytes": "0"}
-    return list(splits.values())
-
-
-def _by_template(written: Sequence[WrittenFile]) -> dict[tuple[str, int], dict[int, WrittenFile]]:
-    """Under each TFDS file template and number of shards, the files by their shard number."""
-    groups: dict[tuple[str, int], dict[int, WrittenFile]] = {}
-    for file in written:
-        name = file.name.replace(os.sep, "/").replace("{", "{{").replace("}", "}}")
-        if shard := _SHARD.fullmatch(name):
-            key = shard[1] + _SHARD_FIELD + shard[4], int(shard[3])
-            groups.setdefault(key, {})[int(shard[2])] = file
-        else:
-            groups[name, 1] = {0: file}
-    return groups
-
-
-def _template_of(info: Json, split: Json) -> str:
-    """A split's file template, with all but the shard numbers filled in."""
-    template = str(split.get("filepathTemplate") or _USUAL_TEMPLATE)
-    fields = {
-        "{DATASET}": info["name"],
-        "{SPLIT}": split["name"],
-        "{FILEFORMAT}": info.get("fileFormat") or "tfrecord",
-        "{SHARD_INDEX}-of-{NUM_SHARDS}": _SHARD_FIELD,
-    }
-    for field, value in fields.items():
-        template = template.replace(field, str(value))
-    return template
-
-
-def _give_up_train(info: Json, splits: dict[str, Json]) -> None:
-    """Names a split after its files, if it is "train" only because it was written first."""
-    for template, split in splits.items():
-        if split["name"] == "train" and "train" not in template.lower():
-            file_name = template.replace(_SHARD_FIELD, "0-of-1")
-            splits[template] = split | {"name": _split_name(info, file_name, splits.values())}
-
-
-def _split_name(
-    info: Json, file_name: str, taken: Iterable[Json], in_source: str | None = None
-) -> str:
-    """The first free one of: the source's, the one that the name mentions, "train", the name."""
-    stem = re.sub(r"-\d+-of-\d+|\..*", "", os.path.basename(file_name))
-    word = re.sub(r"\W+", "_", stem.removeprefix(f"{info['name']}-")).strip("_") or "data"
-    is_tfds_name = stem.startswith(f"{info['name']}-")
-    wishes = [word] if is_tfds_name else [*(split_files([file_name], {}) or ["train"]), word]
-    names = chain(filter(None, [in_source]), wishes, (f"{word}_{number}" for number in count(2)))
-    used = {"all", *(split["name"] for split in taken)}  # To TFDS, "all" is every split.
-    return next(name for name in names if name not in used)

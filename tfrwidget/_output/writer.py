@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import sys
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from typing import Any, Self
 
@@ -24,14 +24,17 @@ from .._storage.names import ShardSpec
 from .._storage.places import Location, Place, place_of, shown
 from .._storage.staging import Staging, disk_for
 from .._storage.urls import Url
-from .metadata import Metadata, WrittenFile
+from .metadata import Metadata
 from .payloads import copied
 from .resharding import counted_copy
+from .tfds_splits import WrittenFile
 
 _OTHER_FORMAT = re.compile(
     r"\.(parquet|pq|arrow|feather|csv|tsv|jsonl?|np[yz]|h5|hdf5|pkl|pickle|xlsx)(\.gz)?$",
     re.IGNORECASE,
 )
+
+_WRITTEN_SHARD = re.compile(r"(.+)-\d{5,}-of-(\d{5,})(\.[^/\\]*)?")
 
 
 class DatasetWriter:
@@ -83,6 +86,14 @@ class DatasetWriter:
         compression = compression_for(os.path.basename(names[0]), compression)
         self._require_free([*names, *self._other_shards(name)])
         return compression
+
+    def displace(self, names: Collection[str]) -> None:
+        """For sets that are written shard by shard: the same rule as for `name@N` and another N."""
+        specs = {_spec_of(name) for name in names}
+        others = {other for spec in filter(None, specs) for other in self._other_shards(spec)}
+        self._require_free(others := others.difference(names))
+        for other in sorted(others):
+            self._staging.remove(self._path(other))
 
     def copy(self, name: str, records: RecordSet, compression: str | None = "auto") -> None:
         """Like `write`, for a dataset's records as they are stored."""
@@ -158,6 +169,12 @@ def folder_and_name(location: Location) -> tuple[Place, str]:
         return os.path.split(place)
     folder, _, name = place.path.rpartition("/")
     return place._replace(path=folder), name
+
+
+def _spec_of(name: str) -> str | None:
+    """The `name@N` that stands for this shard and its siblings."""
+    shard = _WRITTEN_SHARD.fullmatch(name)
+    return shard and f"{shard[1]}@{int(shard[2])}{shard[3] or ''}"
 
 
 def _shard_names(name: str) -> list[str]:

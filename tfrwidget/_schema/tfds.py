@@ -1,7 +1,7 @@
 """The feature types that a TFDS `features.json` declares."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,8 @@ from .feature_type import REST, Evidence, FeatureType, Format, Kind, Role
 from .vocabulary import Vocabulary
 
 Node = dict[str, Any]
+Sides = tuple[int, ...]
+"""A picture's height and width."""
 _MEMBERS = (
     "featuresDict",
     "sequence",
@@ -94,6 +96,22 @@ def without_features(node: Node, stored: Collection[str], path: str = "") -> boo
     for name in [n for n in children if without_features(children[n], stored, f"{path}{n}/")]:
         del children[name]
     return not children
+
+
+def open_picture_sides(node: Node, found: Mapping[str, Collection[Sides]], path: str = "") -> None:
+    """Leaves the height and width of a features.json's picture open, if others were `found`."""
+    _, member, content = _content(node)
+    if member == "sequence":
+        open_picture_sides(content["feature"], found, path)
+    elif member == "featuresDict":
+        for name, child in content.get("features", {}).items():
+            open_picture_sides(child, found, f"{path}{name}/")
+    elif member == "image" and (shape := content.get("shape")):
+        sizes = shape.get("dimensions", []) if isinstance(shape, dict) else shape
+        for sides in found.get(path.removesuffix("/"), ()):
+            for axis, (size, side) in enumerate(zip(sizes, sides, strict=False)):
+                if size is not None and int(size) != side:
+                    sizes[axis] = str(REST) if isinstance(shape, dict) else None
 
 
 def _content(node: Node) -> tuple[str, str, Node]:
