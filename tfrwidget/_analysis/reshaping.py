@@ -50,7 +50,7 @@ def _others(records: RecordSet, numbers: Array) -> TaskSteps[Array]:
 
 
 def _valid_seed(seed: int) -> int:
-    if not 0 <= operator.index(seed) < 1 << 32:
+    if seed is None or not 0 <= operator.index(seed) < 1 << 32:
         raise ValueError(f"A seed is a whole number from 0 to 2**32 - 1, not {seed}.")
     return seed
 

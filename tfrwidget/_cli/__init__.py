@@ -59,7 +59,7 @@ def _show(outcome: Outcome, out: TextIO, *, as_json: bool) -> None:
 
 def _reason(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
-        return f"{error.strerror}: {error.filename}"
+        return f"{str(error.strerror).replace('overwrite=True', '--overwrite')}: {error.filename}"
     if isinstance(error, FilterError):
         return f"{error.reason} (at character {error.start + 1} of the filter)"
     return str(error)

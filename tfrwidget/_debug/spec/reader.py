@@ -105,7 +105,7 @@ def _from_text(text: str) -> Spec:
     if not _SPEC_MARK.search(straightened(cleaned(text, "spec"))):
         raise TFRecordError(
             "The text holds no parse spec, such as {'label': tf.io.FixedLenFeature([], tf.int64)}, "
-            "and no description, such as {'label': 'int'}."
+            "and no description, such as {'label': 'int'}. For a schema, use `check(schema=)`."
         )
     try:
         tree = parse_code(text)
