@@ -131,6 +131,21 @@ def test_boxes_of_four_values_and_of_steps(dataset, tmp_path):
         lambda n: annotated(n, [(0.5, 0.5, 0.2, 0.3)]),  # Centres and sizes, by the look of it.
         lambda n: annotated(n, [A, A if n == 4 else B, (0, 0, 0, 0)], [1, 1, 1]),
         lambda n: annotated(n, [A, A], [1, 1]) | {OBJECT + "polygon": [0.5] * (2 * n + 1)},
+        lambda n: annotated(n, [(0.001, 0.001, 0.005, 0.006)]),  # Divided twice.
+        lambda n: annotated(n, [(0.5, 0.25, 0.5, 0.25)]),  # Points.
+        lambda n: annotated(n, [(0.5, 0.25, 1.5, 0.75)]),
+        lambda n: annotated(n, [(100, 200, 500, 900)]),  # Those of the picture before a resize.
+        lambda n: annotated(n, [A, (100, 200, 500, 900), (30, 20, 60, 60)] if n == 4 else None),
+        lambda n: {
+            "image": photo(n),
+            "xmin": 10.5,
+            "ymin": 45.1,
+            "xmax": 10.6,
+            "ymax": 45.2 + n / 99,
+        },
+        lambda n: {"image": photo(n // 3), "image_id": n // 3, "question_id": n},
+        lambda n: {"image": photo(n // 2), "id": n, "tumor_size": n % 5},
+        lambda n: {"image": photo(n // 2), "id": n, "shape": ["ring", "disc"][n % 2]},
         lambda n: {"colour": n % 2, "size": n % 3},
     ],
 )
@@ -236,3 +251,49 @@ def test_a_shard_that_a_shuffled_source_lacks_is_named(tmp_path):
     (tmp_path / "data/x.tfrecord-00001-of-00003").write_bytes(bytes(500))
     clean = tfrwidget.open(tmp_path / "data").shuffle(0).repair(tmp_path / "clean.tfrecord")
     assert [finding.code for finding in clean.repairs.left] == ["unfetched-file"]
+
+
+@pytest.mark.parametrize(
+    "name", ["id", "image_id", "image/source_id", "file_name", "image/key/sha256"]
+)
+def test_a_picture_that_repeats_under_another_name_is_dropped(dataset, tmp_path, name):
+    ds = dataset(
+        [{"image/encoded": photo(n % 11), "label": n % 11, name: str(n)} for n in range(12)]
+    )
+    assert ds.repair(tmp_path / "clean").repairs.dropped.tolist() == [11]
+
+
+def test_a_box_that_repeats_once_its_name_is_mended_is_removed(dataset, tmp_path):
+    ds = dataset(twelve(r4=annotated(4, [A, A], [1, 1]) | {TEXT: ["cat", "Cat"]}))
+    repairs = ds.repair(tmp_path / "clean").repairs
+    assert repairs.counts == {"box-repeated": 1, "name-spelling": 1} and not len(repairs.left)
+
+
+def test_a_folder_never_holds_two_sets_of_the_same_shards(tmp_path):
+    ds = tfrwidget.write(tmp_path / "in/train.tfrecord@4.gz", [{"n": n} for n in range(40)])
+    ds.repair(out := tmp_path / "out")
+    for folder, overwrite in ((out, False), (tmp_path / "in", True)):
+        with pytest.raises(FileExistsError, match="of-00004"):
+            ds[10:].repair(folder, overwrite=overwrite)
+        assert len(tfrwidget.open(folder)) == 40
+    ds[10:].repair(out, overwrite=True)
+    assert [record.decode("n") for record in tfrwidget.open(out)] == list(range(10, 40))
+
+
+def test_a_folder_keeps_a_shuffle_within_each_split(tmp_path):
+    for name, numbers in (("train.tfrecord@4", range(40)), ("val.tfrecord@2", range(40, 50))):
+        tfrwidget.write(tmp_path / "in" / name, [{"n": n} for n in numbers])
+    mixed = tfrwidget.open(tmp_path / "in").shuffle(0)
+    clean = mixed.repair(tmp_path / "out")
+    assert [len(tfrwidget.open(file)) for file in clean.files] == [10, 10, 10, 10, 5, 5]
+    for name, split in mixed.splits.items():
+        assert [r.raw for r in clean.splits[name]] == [r.raw for r in split]
+
+
+def test_the_parts_of_a_split_do_not_take_the_name_of_their_source(tmp_path):
+    ds = tfrwidget.write(tmp_path / "in/train.tfrecord@3.gz", [{"n": n} for n in range(100)])
+    for name, part in ds.split({"train": 0.8, "val": 0.2}).items():
+        copy = part.repair(tmp_path / "out" / name)
+        assert copy.files[0].endswith(f"{name}.tfrecord-00000-of-00003.gz")
+    splits = tfrwidget.open(tmp_path / "out").splits
+    assert {name: len(split) for name, split in splits.items()} == {"train": 80, "val": 20}

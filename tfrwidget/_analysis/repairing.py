@@ -45,7 +45,7 @@ def repair(
     plan = RepairPlan(records, schema, repairable_codes(only))
     records.require_unchanged()
     destination = Destination(
-        path, records, analysis.listing, schema.sidecars, overwrite, storage_options
+        path, analysis.splits, analysis.listing, schema.sidecars, overwrite, storage_options
     )
 
     def steps() -> TaskSteps[list[Finding]]:

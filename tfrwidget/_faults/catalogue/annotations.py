@@ -83,11 +83,16 @@ class BadBoxes(FeatureFault):
     is_order_guessed: bool
 
     @property
+    def is_usual(self) -> bool:
+        """Whether most boxes have a flaw that points, centres or another unit would explain."""
+        is_of_place = self.flaw not in (BoxFlaw.IN_PIXELS, BoxFlaw.REPEATED)
+        return is_of_place and 2 * self.count > self.total > 4
+
+    @property
     def may_be_convention(self) -> bool:
         """Whether the numbers may be right, and mean something else than they are taken for."""
-        is_usual = self.flaw is BoxFlaw.INVERTED and 2 * self.count > self.total > 4
         is_of_order = self.flaw in (BoxFlaw.INVERTED, BoxFlaw.IN_PIXELS)
-        return is_usual or (is_of_order and self.is_order_guessed)
+        return self.is_usual or (is_of_order and self.is_order_guessed)
 
     def finding(self) -> Finding:
         code, what, detail, advice = _BOX_WORDS[self.flaw]
@@ -96,8 +101,9 @@ class BadBoxes(FeatureFault):
             is_error, what = True, f"{what}, unlike the rest"
         elif self.flaw is BoxFlaw.INVERTED:
             what += " (xmin > xmax)" if self.example[0] > self.example[2] else " (ymin > ymax)"
-            if 2 * self.count > self.total > 4:
-                is_error, detail = False, "Most are, so the numbers may follow another convention."
+        if self.is_usual:
+            doubt = "Most are, so the numbers may follow another convention."
+            is_error, detail = False, sentences(when(not is_error, detail), doubt)
         box = ", ".join(f"{name} {n:.6g}" for name, n in zip(CORNERS, self.example, strict=True))
         return self.worded(
             code,

@@ -72,6 +72,8 @@ class BoxMender:
             is_large = box_flaws(corners, sizes, False)[BoxFlaw.IN_PIXELS]
             # Where pixels are the rule, a box in the very corner is in pixels too.
             is_large |= in_pixels and is_large.any() and corners.max(axis=1) > 1
+            # Far beyond the picture, they are the pixels of one of another size.
+            is_large &= (corners[is_large] <= 2 * extent).all()
             corners = np.where(
                 found(BoxFlaw.IN_PIXELS, Action.DIVIDED, is_large), corners / extent, corners
             )

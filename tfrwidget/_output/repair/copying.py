@@ -5,20 +5,22 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._base.arrays import Array
 from ..._base.job import counting_bar, run
+from ..._base.phrases import when
 from ..._records.block import Block
-from ..._records.formats import UNCOMPRESSED
+from ..._records.formats import UNCOMPRESSED, FileFormat
 from ..._records.listing import Listing
 from ..._records.output import Payloads, compression_for
 from ..._records.records import RecordSet, pack, part_of
 from ..._records.selection import SelectedRecords
 from ..._records.shard import Shard
-from ..._records.splits import split_files
+from ..._records.splits import Splits, split_files
 from ..._schema.sidecars import Sidecars
 from ..._storage.names import NUMBERED_SHARD, ShardSpec
 from ..._storage.places import Location, place_of, shown
@@ -44,24 +46,28 @@ class Destination:
     def __init__(
         self,
         path: Location,
-        records: RecordSet,
+        splits: Splits,
         listing: Listing,
         sidecars: Sidecars,
         overwrite: bool,
         storage_options: Mapping[str, Any] | None,
     ) -> None:
-        folder, name = folder_and_name(path)
+        records, (folder, name) = splits.records, folder_and_name(path)
         is_file = _SUFFIX.search(name) or ShardSpec.parse(name)
         if is_file and not os.path.isdir(shown(place_of(path))):
             self._files = [_File(name, "auto", _numbered(records))]
         else:
             folder, self._files = place_of(path), _laid_out_as(records, sidecars)
+            paths = [shard.source.path for shard in records.shards]
+            if not splits.files and split_files(paths, sidecars.splits):
+                self._files = [_as_new_split(records, shown(folder), self._files)]
         self._records = records
         self._writer = DatasetWriter(
             folder, overwrite=overwrite, storage_options=storage_options, protected=listing.paths
         )
         for file in self._files:
             self._writer.check(file.name, file.compression)
+        self._writer.displace([file.name for file in self._files])
         self._writer.metadata.add(sidecars)
         self._writer.metadata.check()
         if any(f"{shown(folder)}/".startswith(f"{opened}/") for opened in listing.locations):
@@ -102,9 +108,7 @@ def _laid_out_as(records: RecordSet, sidecars: Sidecars) -> list[_File]:
         files, numbers = records.selection.in_files(0, records.numbered)
         run(files.numbering(int(numbers.max(initial=0)) + 1), "Counting")
         parts = part_of(files.addresses(numbers))
-        order = np.argsort(parts, kind="stable")
-        used, starts = np.unique(parts[order], return_index=True)
-        chosen = zip(used.tolist() or [0], np.split(order, starts[1:]), strict=True)
+        chosen = _dealt(parts, [shard.source.path for shard in files.shards])
         sources = [(files.shards[at], _numbered(records, numbers=some)) for at, some in chosen]
     else:
         sources = [(shard, _numbered(records, at)) for at, shard in enumerate(records.shards)]
@@ -119,18 +123,42 @@ def _laid_out_as(records: RecordSet, sidecars: Sidecars) -> list[_File]:
     ]
 
 
+def _as_new_split(records: RecordSet, folder: str, laid_out: list[_File]) -> _File:
+    """For a part that `split` made, which the source's names would put back in its old splits."""
+    stem = next(iter(split_files([os.path.basename(folder)], {})), "data")
+    name, compression, _ = laid_out[0] if laid_out else ("", "auto", None)
+    shards = when(len(laid_out) > 1, f"@{len(laid_out)}")
+    ending = {"gzip": ".gz", "zlib": ".zlib"}.get(compression, "")
+    file_format = FileFormat.named_by(os.path.basename(name))
+    return _File(f"{stem}.{file_format}{shards}{ending}", compression, _numbered(records))
+
+
+def _dealt(parts: Array, paths: list[str]) -> list[tuple[int, Array]]:
+    """Each file that records come from, and as many of them as it gave.
+
+    The shards of one set take its records in turn, so that a shuffle stays one.
+    """
+    firsts: dict[object, int] = {}
+    sets = np.array([firsts.setdefault(_set_of(path) or at, at) for at, path in enumerate(paths)])
+    used, counts = np.unique(parts, return_counts=True)
+    turns = np.argsort(sets[used], kind="stable")
+    numbers = np.split(np.argsort(sets[parts], kind="stable"), np.cumsum(counts[turns])[:-1])
+    return sorted(zip(used[turns].tolist() or [0], numbers, strict=True), key=itemgetter(0))
+
+
+def _set_of(path: str) -> tuple[str, str, str] | None:
+    """What a numbered shard's path shares with its siblings'."""
+    match = NUMBERED_SHARD.fullmatch(path)
+    return (match[1], match[3], match[4] or "") if match else None
+
+
 def _renumbered(used: list[str], opened: list[str]) -> list[str]:
     """Names by which the shards that a subset uses make a whole set, if those opened were one."""
-
-    def set_of(path: str) -> tuple[str, str, str] | None:
-        match = NUMBERED_SHARD.fullmatch(path)
-        return (match[1], match[3], match[4] or "") if match else None
-
-    totals, sizes = Counter(map(set_of, used)), Counter(map(set_of, opened))
+    totals, sizes = Counter(map(_set_of, used)), Counter(map(_set_of, opened))
     numbers: Counter[object] = Counter()
     paths = []
     for path in used:
-        if (shards := set_of(path)) and totals[shards] < sizes[shards] == int(shards[1]):
+        if (shards := _set_of(path)) and totals[shards] < sizes[shards] == int(shards[1]):
             stem, _, suffix = shards
             paths.append(f"{stem}{numbers[shards]:05d}-of-{totals[shards]:05d}{suffix}")
             numbers[shards] += 1

@@ -7,16 +7,16 @@ import numpy as np
 from ..._base.arrays import Array
 from ..._base.job import TaskSteps
 from ..._faults.catalogue.dataset import Duplicates, SplitOverlap
-from ..._protos.parsed import Key, Parsed
-from ..._schema.conventions.labels import is_label_name
-from ..._schema.conventions.objects import is_object_name
-from ..._schema.sample import words
+from ..._protos.parsed import Parsed
+from ..._schema.sample import parent, words
 from ..._stats.fingerprints import shared
 from ..._stats.groups import union
 
-_FILE_WORDS = {"id", "idx", "index", "key", "filename", "file", "path", "url", "sha", "md", "hash"}
-_FILE_WORDS |= {"format", "height", "width", "shape", "size", "channels", "colorspace", "split"}
-_TIME_WORDS = {"frame", "step", "time"}
+_ORIGIN_WORDS = {"id", "idx", "index", "key", "filename", "name", "file", "path", "filepath", "url"}
+_ORIGIN_WORDS |= {"sha", "md", "hash", "split"}
+_ENCODING_WORDS = {"format", "height", "width", "shape", "size", "channels", "colorspace"}
+_SUBJECT_WORDS = {"image", "img", "picture", "photo", "source", "original", "coco", "flickr"}
+_SUBJECT_WORDS |= {"record", "example", "sample", "row", "tfds"}
 
 
 def overlapping_side(fault: SplitOverlap, unsound: Array) -> tuple[str, Array]:
@@ -56,7 +56,7 @@ def later_pictures(
         seen = set()
         for done, at in enumerate(np.argsort(copies.addresses).tolist()):
             address = int(copies.addresses[at])
-            content = int(copies.hashes[at]), hash(tuple(_content(read(address), fault.picture)))
+            content = int(copies.hashes[at]), hash(tuple(_content(read(address), fault)))
             if content in seen:
                 later.append(address)
             seen.add(content)
@@ -64,19 +64,23 @@ def later_pictures(
     return np.sort(np.array(later, np.int64))
 
 
-def _content(record: Parsed, picture: Key | None) -> Iterator[object]:
+def _content(record: Parsed, fault: Duplicates) -> Iterator[object]:
     for key in sorted(record.keys()):
-        if key != picture and not _describes_file(key.name):
+        if key != fault.picture and not _describes_file(key.name, fault):
             yield key
             for values in record.steps(key):
                 # As text, since Python hashes -1 and -2 alike.
                 yield None if values is None else repr(values.tolist())
 
 
-def _describes_file(name: str) -> bool:
-    """Whether a feature says where a picture came from or how it is stored, not what it shows."""
-    if is_label_name(name) or is_object_name(name):
-        return False
-    named = [word for word in words(name) if not word.isdigit()]
-    is_name = named[-2:] in (["image", "name"], ["img", "name"], ["file", "name"])
-    return is_name or (bool(_FILE_WORDS.intersection(named[-1:])) and not _TIME_WORDS & {*named})
+def _describes_file(name: str, fault: Duplicates) -> bool:
+    """Whether a feature says where a picture came from or how it is stored, not what it shows.
+
+    Every word must say so: `image_id` does, and `question_id` and `tumor_size` do not.
+    """
+    named = {word for word in words(name) if not word.isdigit()}
+    # Pictures with the same bytes have the same size and format.
+    telling = _ORIGIN_WORDS | _ENCODING_WORDS if fault.are_reencoded else _ORIGIN_WORDS
+    of_picture = words(parent(fault.picture.name)) if fault.picture else ()
+    is_known = named <= {*telling, *_SUBJECT_WORDS, *of_picture}
+    return is_known and named != {"name"} and not named.isdisjoint(telling)

@@ -9,6 +9,7 @@ import numpy as np
 from ..._base.arrays import Array
 from ..._base.job import TaskSteps
 from ..._base.phrases import did_you_mean
+from ..._faults.box_lists import box_columns
 from ..._faults.catalogue.annotations import BadBoxes, BoxFlaw
 from ..._faults.catalogue.codes import Code
 from ..._faults.catalogue.damage import FileDamage
@@ -159,7 +160,10 @@ class RepairPlan:
             for finding, fault in faults
             if self._only is None and needs_naming(finding, statistics.records)
         }
-        return {fault.columns: flaws for _, fault in faults if fault.columns not in in_doubt}
+        # Mending a name can make two sound boxes the same.
+        mended = {columns: flaws & {BoxFlaw.REPEATED} for columns in box_columns(self._schema)}
+        mended |= {fault.columns: flaws for _, fault in faults}
+        return {columns: its for columns, its in mended.items() if its and columns not in in_doubt}
 
     def _draft(self, address: int, stored: RawRecord) -> Draft:
         draft = Draft(stored.payload, self._schema.parse(stored))
