@@ -167,8 +167,12 @@ def test_tfds_loads_what_is_written(tmp_path, run_with_peers):
     tfrwidget.write(tmp_path / "edited/a", [train[0].replace({"label": 3, "depth": None})])
     smaller = train[0].replace({"depth": encoded(np.ones((4, 6, 1), "f4").view("u1"))})
     tfrwidget.write(tmp_path / "resized/train.tfrecord", [smaller, train[1]])
+    tfrwidget.write(tmp_path / "resized/val.tfrecord", train[:1])
     printed = run_with_peers(LOAD, out, tmp_path / "edited", tmp_path / "resized")
-    wanted |= {"edited": [{"label": 3}], "resized": {"train": [[4, 6, 1], [8, 6, 1]]}}
+    wanted |= {
+        "edited": [{"label": 3}],
+        "resized": {"train": [[4, 6, 1], [8, 6, 1]], "val": [[8, 6, 1]]},
+    }
     assert json.loads(printed.splitlines()[-1]) == wanted
 
 
@@ -192,6 +196,10 @@ def test_a_split_with_a_name_of_its_own_never_displaces_train(tmp_path):
     ("names", "splits"),
     [
         (["train_0", "train_1", "train_2"], ["train_0", "train_1", "train_2"]),
+        (["train.0.tfrecord", "train.1.tfrecord"], ["train_0", "train_1"]),
+        (["train_a", "train_b"], ["train_a", "train_b"]),
+        (["holdout", "fit"], ["holdout", "fit"]),
+        (["holdout", "train_a"], ["holdout", "train"]),
         (["part1", "part2", "train"], ["part1", "part2", "train"]),
         (["train", "train_hard", "val_1"], ["train", "train_hard", "val"]),
         (["train_hard", "train"], ["train_hard", "train"]),

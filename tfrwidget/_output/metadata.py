@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from .._base.errors import TFRecordError
 from .._records.formats import FileFormat
@@ -96,7 +97,12 @@ class Metadata:
         present = self._disk.names(folder) if files else []
         for name in present:
             path = self._disk.join(folder, name)
-            if self._disk.read(path) != files[name] if name in files else self._is_rival(path):
+            if name not in files:
+                if self._is_rival(path):
+                    raise _different(path)
+            elif (old := self._disk.read(path)) != files[name] and not (
+                name == _FEATURES and _has_room_for(old, files[name])
+            ):
                 raise _different(path)
         return files.keys() - present
 
@@ -122,6 +128,21 @@ class Metadata:
 def _different(path: str) -> FileExistsError:
     reason = "This differs from the source's, and is never replaced. Write to another folder"
     return FileExistsError(errno.EEXIST, reason, path)
+
+
+def _has_room_for(old: bytes, new: bytes) -> bool:
+    """Whether two features.json differ only in sizes that the old one leaves open."""
+
+    def fits(one: Any, other: Any, is_size: bool = False) -> bool:
+        if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+            return all(fits(one[key], other[key], key in ("shape", "dimensions")) for key in one)
+        if is_size and isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+            return all(size in (its, "-1", None) for size, its in zip(one, other, strict=True))
+        return bool(one == other)
+
+    with suppress(ValueError):
+        return fits(json.loads(old), json.loads(new))
+    return False
 
 
 def _mixed(what: str) -> TFRecordError:

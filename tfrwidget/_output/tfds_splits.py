@@ -5,13 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._records.splits import split_files
 
 Json = dict[str, Any]
 _SHARD = re.compile(r"(.*-)(\d{5,})-of-(\d{5,})(\D*)", re.DOTALL)
-_DIGITS = re.compile(r"\d+")
 _SHARD_FIELD = "{SHARD_X_OF_Y}"
 _USUAL_TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 
@@ -24,6 +23,15 @@ class WrittenFile:
     count: int = 0
     nbytes: int = 0
     """Of its payloads."""
+
+
+class _Claim(NamedTuple):
+    """The split that a file's name mentions, or else "train"; and its `own` name as a word."""
+
+    split: str
+    own: str
+    strength: int
+    """2 if its name is that split's, 1 if it mentions it, and otherwise 0."""
 
 
 def described_splits(info: Json, written: Sequence[WrittenFile], source: Json | None) -> list[Json]:
@@ -86,34 +94,29 @@ def _template_of(info: Json, split: Json) -> str:
 
 
 def _claim_name(info: Json, file_name: str, splits: dict[str, Json], in_source: str | None) -> str:
-    """A new split's name. An older one in `splits` with a weaker claim to it takes its own.
+    """A new split's name. An older one in `splits` with no better claim to it takes its own.
 
     A TFDS split has one file template, so `train_0` and `train_1` cannot both be "train". Then
     neither is, since a reader of "train" would get a part and not know.
     """
-    meant, own = _names_for(info, file_name)
-    is_in_series = False
+    claim, is_contested = _claim_of(info, file_name), False
     for template, split in splits.items():
-        its_own = _names_for(info, template.replace(_SHARD_FIELD, "0-of-1"))[1]
-        is_sibling = its_own != own and _DIGITS.sub("", its_own) == _DIGITS.sub("", own)
-        is_in_series |= is_sibling
-        is_weaker = own == meant or (meant in own.lower() and meant not in template.lower())
-        is_weaker |= is_sibling and its_own != meant
-        if split["name"] == (in_source or meant) == meant and is_weaker:
-            splits[template] = split | {
-                "name": _free_name([its_own], splits),
-                "filepathTemplate": template,
-            }
-    wishes = [own] if is_in_series else [meant, own]
+        rival = _claim_of(info, template.replace(_SHARD_FIELD, "0-of-1"))
+        if not rival.split == claim.split == (in_source or claim.split):
+            continue
+        is_contested |= rival.strength >= claim.strength and claim.own != claim.split
+        if split["name"] == claim.split and rival.strength <= claim.strength:
+            name = _free_name([rival.own], splits)
+            splits[template] = split | {"name": name, "filepathTemplate": template}
+    wishes = [claim.own] if is_contested else [claim.split, claim.own]
     return _free_name([in_source, *wishes] if in_source else wishes, splits)
 
 
-def _names_for(info: Json, file_name: str) -> tuple[str, str]:
-    """The split that a file's name mentions, or else "train"; and that name itself, as a word."""
-    stem = re.sub(r"-\d+-of-\d+|\..*", "", os.path.basename(file_name))
+def _claim_of(info: Json, file_name: str) -> _Claim:
+    stem = re.sub(r"-\d+-of-\d+|\.(?!\d)[^.]*", "", os.path.basename(file_name))
     own = re.sub(r"\W+", "_", stem.removeprefix(f"{info['name']}-")).strip("_") or "data"
-    is_tfds_name = stem.startswith(f"{info['name']}-")
-    return own if is_tfds_name else next(iter(split_files([file_name], {})), "train"), own
+    mentioned = [own] if stem.startswith(f"{info['name']}-") else [*split_files([file_name], {})]
+    return _Claim([*mentioned, "train"][0], own, len(mentioned) + (mentioned == [own]))
 
 
 def _free_name(wishes: list[str], splits: dict[str, Json]) -> str:
