@@ -8,7 +8,16 @@ import pytest
 from PIL import Image
 
 import tfrwidget
-from tests.support.detections import BOX, HEIGHT, LABEL_MAP, OBJECT, WIDTH, annotated, files_under
+from tests.support.detections import (
+    BOX,
+    CORNERS,
+    HEIGHT,
+    LABEL_MAP,
+    OBJECT,
+    WIDTH,
+    annotated,
+    files_under,
+)
 from tests.support.faulty import sized
 from tests.support.files import encoded, example, write
 
@@ -83,12 +92,14 @@ def test_parquet_is_streamed(dataset, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_pycocotools_reads_boxes_masks_and_pictures(dataset, tmp_path):
+@pytest.mark.parametrize("colour", [[1], [0, 128, 0]])
+def test_pycocotools_reads_boxes_masks_and_pictures(dataset, tmp_path, colour):
     coco_class = pytest.importorskip("pycocotools.coco").COCO
     mask = np.zeros((HEIGHT, WIDTH), "u1")
     mask[:30, :20] = 1
+    stored = encoded(mask[..., None] * np.array(colour, "u1") if len(colour) > 1 else mask)
     more = [
-        {OBJECT + "mask": [encoded(mask)] * (n + 1), OBJECT + "is_crowd": [0, 1, 0][: n + 1]}
+        {OBJECT + "mask": [stored] * (n + 1), OBJECT + "is_crowd": [0, 1, 0][: n + 1]}
         for n in range(3)
     ]
     ds = dataset([annotated(n) | more[n] for n in range(3)])
@@ -137,9 +148,6 @@ def test_what_cannot_be_exported_is_refused(dataset, tmp_path):
     spoilt = dataset([annotated(0), annotated(1), annotated(2) | {LABEL: [1]}])
     with pytest.raises(tfrwidget.TFRecordError, match=r"Record 2 .*differ in length"):
         spoilt.export(tmp_path / "out/boxes.json")
-    in_pixels = dataset([*map(annotated, range(9)), annotated(9, [(30, 20, 60, 60)])])
-    with pytest.raises(tfrwidget.TFRecordError, match=r"Record 9 .*box 0 is in pixels"):
-        in_pixels.export(tmp_path / "out/boxes.json")
     with pytest.raises(tfrwidget.TFRecordError, match="needs one picture"):
         dataset([{"id": 1}]).export(tmp_path / "out/boxes.json")
     with pytest.raises(ValueError, match="suffix"):
@@ -167,3 +175,34 @@ def test_a_feature_named_split_does_not_hide_the_splits(tmp_path):
         write(tmp_path / f"in/{name}.tfrecord", [{"split": 7}])
     tfrwidget.open(tmp_path / "in").export(path := tmp_path / "table.parquet")
     assert pq.read_table(path).to_pydict() == {"split": [7, 7], "file_split": ["train", "val"]}
+
+
+FRACTIONS, PIXELS = (0.25, 0.25, 0.5, 0.75), (30, 20, 60, 60)
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "more", "reason"),
+    [
+        (FRACTIONS, PIXELS, {}, "box 0 is in pixels"),
+        (PIXELS, FRACTIONS, {}, "box 0 is in fractions"),
+        (PIXELS, (60, 90, 320, 280), {}, "box 0 reaches past"),
+        (
+            PIXELS,
+            PIXELS,
+            {OBJECT + "mask": [encoded(np.eye(9, dtype="u1"))]},
+            "mask 0 is of another",
+        ),
+    ],
+)
+def test_what_has_no_sure_place_on_its_picture_is_refused(
+    dataset, tmp_path, usual, odd, more, reason
+):
+    ds = dataset([*(annotated(n, [usual]) for n in range(9)), annotated(9, [odd]) | more])
+    with pytest.raises(tfrwidget.TFRecordError, match=f"Record 9 .*{reason}"):
+        ds.export(tmp_path / "boxes.json")
+
+
+def test_the_plain_set_of_boxes_is_the_one_exported(dataset, tmp_path):
+    amodal = {f"{OBJECT}amodal_bbox/{name}": [at / 4] for at, name in enumerate(CORNERS)}
+    dataset([amodal | annotated(0, [FRACTIONS])]).export(path := tmp_path / "boxes.json")
+    assert json.loads(path.read_text())["annotations"][0]["bbox"] == [30, 20, 30, 40]

@@ -168,14 +168,11 @@ class CocoExport:
         masks = (
             self._schema.value(self._mask, record) if self._mask and self._mask in record else None
         )
-        scale = 1 if boxes.in_pixels else np.array([image["width"], image["height"]] * 2)
-        is_large = box_flaws(corners, np.ones((len(corners), 2)), False)[BoxFlaw.IN_PIXELS]
+        extent = np.array([image["width"], image["height"]] * 2)
         for at in np.flatnonzero(~is_padding(corners)).tolist():
-            left, top, right, bottom = (corners[at] * scale).tolist()
-            if not (np.isfinite(corners[at]).all() and left <= right and top <= bottom):
-                raise TFRecordError(f"box {at} is inverted, or has a corner that is no number")
-            if is_large[at] and not boxes.in_pixels:
-                raise TFRecordError(f"box {at} is in pixels, unlike the rest")
+            if flaw := _flaw_of(corners[at], extent, boxes.in_pixels):
+                raise TFRecordError(f"box {at} {flaw}")
+            left, top, right, bottom = (corners[at] * (1 if boxes.in_pixels else extent)).tolist()
             box = [round(number, 3) for number in (left, top, right - left, bottom - top)]
             text = texts[at] if len(texts) == len(corners) else None
             annotation = {
@@ -186,7 +183,10 @@ class CocoExport:
                 "iscrowd": int(len(crowds) == len(corners) and crowds[at] == 1),
             }
             if masks and len(masks.items) == len(corners):
-                mask = np.atleast_3d(masks.item(at))[..., 0] > 0
+                pixels = np.atleast_3d(masks.item(at))
+                mask = (pixels[..., : 3 if pixels.shape[-1] > 2 else 1] > 0).any(axis=-1)
+                if mask.shape != (image["height"], image["width"]):
+                    raise TFRecordError(f"mask {at} is of another size than its picture")
                 annotation |= {"segmentation": _run_lengths(mask), "area": int(mask.sum())}
             yield annotation
 
@@ -216,6 +216,18 @@ class CocoExport:
 
     def _is_of_objects(self, key: Key) -> bool:
         return bool(self._group) and object_prefix(key.name) == self._group
+
+
+def _flaw_of(corners: Array, extent: Array, in_pixels: bool) -> str | None:
+    """Why a box has no sure place on its picture, if so."""
+    if not np.isfinite(corners).all() or (corners[:2] > corners[2:]).any():
+        return "is inverted, or has a corner that is no number"
+    if not in_pixels:
+        is_large = box_flaws(corners[None], extent[None, :2], False)[BoxFlaw.IN_PIXELS][0]
+        return "is in pixels, unlike the rest" if is_large else None
+    if corners.max() <= 1 and (corners % 1).any():
+        return "is in fractions, unlike the rest"
+    return "reaches past twice its picture's size" if (corners > 2 * extent).any() else None
 
 
 def _exported_pictures(disk: Disk, path: str, folder: str) -> list[str]:

@@ -92,7 +92,7 @@ def _other_corners(word: str) -> list[str]:
 
 
 def find_boxes(sample: Sample, readings: dict[Key, FeatureType]) -> list[BoxColumns]:
-    """Every set of boxes. Lists of objects come before a single box for the whole picture."""
+    """Every set of boxes. Lists come before a picture's one box, and `bbox` before `head_bbox`."""
     ranked = []
     for key, column in sample.columns.items():
         if not (corners := _corner_columns(sample, key, readings[key])):
@@ -103,15 +103,15 @@ def find_boxes(sample: Sample, readings: dict[Key, FeatureType]) -> list[BoxColu
         label, text = _class_columns(sample, readings, column, 4 // len(corners))
         is_sequence = readings[key].is_settled and REST in (readings[key].shape or ())
         is_list = is_sequence or column.longest * len(corners) > 4
-        rank = (is_list, is_object_name(key.name), bool(label or text))
+        rank = (is_list, is_object_name(key.name), bool(label or text), -len(words(key.name)))
         ranked.append((rank, BoxColumns(corners, order, bool(in_pixels), label, text)))
     ranked.sort(key=lambda pair: pair[0], reverse=True)
-    has_objects = any(is_list or is_named for (is_list, is_named, _), _ in ranked)
+    has_objects = any(is_list or is_named for (is_list, is_named, *_), _ in ranked)
     return [
         replace(boxes, label=None, text=None, is_of_picture=True)
         if has_objects and not (is_list or is_named)
         else boxes
-        for (is_list, is_named, _), boxes in ranked
+        for (is_list, is_named, *_), boxes in ranked
     ]
 
 
