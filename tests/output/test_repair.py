@@ -8,6 +8,7 @@ import pytest
 import tfrwidget
 from tests.support.detections import (
     BOX,
+    CORNERS,
     HEIGHT,
     LABEL_MAP,
     OBJECT,
@@ -21,7 +22,8 @@ from tests.support.files import example, frames, write
 from tfrwidget._output.repair import repair_line
 
 A, B = (0.125, 0.25, 0.5, 0.75), (0.25, 0.25, 0.5, 0.75)
-TEXT = OBJECT + "class/text"
+FLAT = (0.5, 0.5, 0.5, 0.5)
+TEXT, LABEL = OBJECT + "class/text", OBJECT + "class/label"
 SPOILT = {
     # The code, the record as it is spoilt, and as it should come out.
     "box-inverted": (annotated(4, [A, (0.5, 0.75, 0.25, 0.25)]), annotated(4, [A, B])),
@@ -38,6 +40,19 @@ SPOILT = {
 
 def values(record):
     return {name: array.tolist() for name, array in record.features.items()}
+
+
+def corner_lists(prefix, boxes):
+    return {prefix + name: [float(box[at]) for box in boxes] for at, name in enumerate(CORNERS)}
+
+
+def clip(n, frames, first_box=A):
+    boxes = corner_lists("bbox/", [first_box, *[B] * (frames - 1)])
+    return {"frames": [photo(9 * n + at) for at in range(frames)]} | boxes
+
+
+def second_boxes(n, prefix, in_record_4):
+    return corner_lists(prefix, [in_record_4 if n == 4 else A, B, A][: n % 3 + 1])
 
 
 def twelve(**changed):
@@ -146,6 +161,20 @@ def test_boxes_of_four_values_and_of_steps(dataset, tmp_path):
         lambda n: {"image": photo(n // 3), "image_id": n // 3, "question_id": n},
         lambda n: {"image": photo(n // 2), "id": n, "tumor_size": n % 5},
         lambda n: {"image": photo(n // 2), "id": n, "shape": ["ring", "disc"][n % 2]},
+        lambda n: annotated(n, [A, B, (1.1, 0.25, 1.3, 0.75)]),
+        lambda n: clip(n, 3 + n % 3, FLAT if n == 4 else A),
+        lambda n: clip(n, 4, FLAT if n == 4 else A),
+        lambda n: clip(n, 4) | ({"frames": [photo(1), photo(2), b"", b""]} if n == 4 else {}),
+        lambda n: {"views": [*[saved_again(photo(n), mode="L")] * 4, photo(n)]},
+        lambda n: annotated(n) | second_boxes(n, "image/proposal/bbox/", FLAT),
+        lambda n: annotated(n) | second_boxes(n, OBJECT + "visible_bbox/", FLAT),
+        lambda n: annotated(n) | second_boxes(n, OBJECT + "amodal_bbox/", (0.5, 0.5, 1.5, 1)),
+        lambda n: annotated(n, [A, FLAT] if n == 4 else None) | {"relation/object_index": [1] * 5},
+        lambda n: annotated(n) | ({TEXT: np.array([], "S")} if n in (4, 5, 6) else {}),
+        lambda n: annotated(n) | ({TEXT: ["Cat"], LABEL: [7]} if n == 3 else {}),
+        lambda n: {"id": n, "label": ["CM7", "Cm7"][n % 2]},
+        lambda n: {"id": n, "label": [" yes", " no"][n % 2]},
+        lambda n: {f"answer_to_question_{at}": n % 8 >> at & 1 for at in range(20)},
         lambda n: {"colour": n % 2, "size": n % 3},
     ],
 )
@@ -297,3 +326,40 @@ def test_the_parts_of_a_split_do_not_take_the_name_of_their_source(tmp_path):
         assert copy.files[0].endswith(f"{name}.tfrecord-00000-of-00003.gz")
     splits = tfrwidget.open(tmp_path / "out").splits
     assert {name: len(split) for name, split in splits.items()} == {"train": 80, "val": 20}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            f"fold{k}_{name}": [annotated(n) for n in range(9) if (n % 3 == k) == (name == "val")]
+            for k in range(3)
+            for name in ("train", "val")
+        },
+        {
+            "train": [{"image": photo(n), "mask": photo(n + 50)} for n in range(40)],
+            "test": [{"image": photo(n), "mask": b""} for n in range(40, 43)],
+        },
+        {
+            name: [{"image": photo(n % 6), "question": f"{name} {n}?"} for n in range(count)]
+            for name, count in (("train", 12), ("val", 3))
+        },
+    ],
+    ids=["folds", "unlabelled", "questions"],
+)
+def test_splits_that_are_so_by_design_lose_nothing(tmp_path, files):
+    for name, records in files.items():
+        write(tmp_path / f"in/{name}.tfrecord", records)
+    repairs = tfrwidget.open(tmp_path / "in").repair(tmp_path / "out").repairs
+    assert not repairs.counts and len(repairs.left)
+
+
+def test_a_common_spelling_is_mended_if_its_id_is_the_same(dataset, tmp_path):
+    ds = dataset([annotated(n, [A]) | {TEXT: ["cat" if n % 3 else "Cat"]} for n in range(12)])
+    assert ds.repair(tmp_path / "clean").repairs.counts == {"name-spelling": 4}
+
+
+def test_a_count_for_each_object_leaves_with_its_box(dataset, tmp_path):
+    records = twelve(r4=annotated(4, [FLAT, A]))
+    ds = dataset([r | {OBJECT + "num_keypoints": [5, 6, 7][: len(r[LABEL])]} for r in records])
+    assert values(ds.repair(tmp_path / "clean")[4])[OBJECT + "num_keypoints"] == [6]

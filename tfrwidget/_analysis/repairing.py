@@ -42,7 +42,7 @@ def repair(
 ) -> Repaired:
     """Bad arguments are refused before any scan."""
     records, schema = analysis.records, analysis.schema
-    plan = RepairPlan(records, schema, repairable_codes(only))
+    plan = RepairPlan(analysis.splits, schema, repairable_codes(only))
     records.require_unchanged()
     destination = Destination(
         path, analysis.splits, analysis.listing, schema.sidecars, overwrite, storage_options

@@ -84,9 +84,11 @@ class BadBoxes(FeatureFault):
 
     @property
     def is_usual(self) -> bool:
-        """Whether most boxes have a flaw that points, centres or another unit would explain."""
+        """Whether many boxes have a flaw that points, centres or another unit would explain."""
+        if self.flaw is BoxFlaw.INVERTED:
+            return 2 * self.count > self.total > 4
         is_of_place = self.flaw not in (BoxFlaw.IN_PIXELS, BoxFlaw.REPEATED)
-        return is_of_place and 2 * self.count > self.total > 4
+        return is_of_place and self.count > max(4, self.total / 4)
 
     @property
     def may_be_convention(self) -> bool:
@@ -102,7 +104,8 @@ class BadBoxes(FeatureFault):
         elif self.flaw is BoxFlaw.INVERTED:
             what += " (xmin > xmax)" if self.example[0] > self.example[2] else " (ymin > ymax)"
         if self.is_usual:
-            doubt = "Most are, so the numbers may follow another convention."
+            share = "Most" if 2 * self.count > self.total else "Many"
+            doubt = f"{share} are, so the numbers may follow another convention."
             is_error, detail = False, sentences(when(not is_error, detail), doubt)
         box = ", ".join(f"{name} {n:.6g}" for name, n in zip(CORNERS, self.example, strict=True))
         return self.worded(

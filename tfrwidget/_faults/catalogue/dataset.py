@@ -114,6 +114,8 @@ class Duplicates(Repeats):
             cause = "Their other features differ, so check that their labels agree."
         elif self.are_small:
             cause = "Records this small can be alike by chance."
+        elif self.may_be_chance:
+            cause = "No feature tells records apart, so chance may do this, or a writer's rerun."
         else:
             cause = "A writer that ran twice, a shard that was copied, or oversampling does this."
         verb = "repeats an earlier one" if self.count == 1 else "repeat earlier ones"

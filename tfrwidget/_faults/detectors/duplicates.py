@@ -24,6 +24,8 @@ _MOST_COPIES = 20
 """A picture that occurs more often is a placeholder."""
 _SMALLEST_UNLIKELY = 200
 """Records with fewer bytes than this are often alike by chance."""
+_LARGEST_ROW = 4000
+"""So are those up to this size that no feature tells apart, such as rows of categories."""
 _FEWEST_RECORDS = 10
 _MOST_ROWS_COMPARED = 500
 _OFTEN_CONSTANT = {"format", "height", "width", "depth", "channels", "colorspace", "shape", "dtype"}
@@ -91,37 +93,41 @@ def repeats(
     extra = sum(len(split) - len(np.unique(split.hashes)) for split in within)
     statistics = context.statistics
     are_small = not key and statistics.nbytes < _SMALLEST_UNLIKELY * statistics.records
+    are_rows = not key and statistics.nbytes < _LARGEST_ROW * statistics.records
+    if are_small:
+        is_plain = len(context.schema.sample.columns) < 2
+        are_most = 4 * extra * repeated.scale > 3 * statistics.records
+        may_be_chance = is_plain or are_most or _most_told_apart(context) < 1
+    else:
+        may_be_chance = bool(are_rows and extra and _most_told_apart(context) <= 0.5)
     # Where a split repeats itself freely, it also meets the others by chance.
-    is_chance = are_small and 20 * extra * repeated.scale > statistics.records
+    is_chance = (are_small or may_be_chance) and 20 * extra * repeated.scale > statistics.records
     for first, second in combinations(splits, 2):
         # `trainval` holds `train` and `val` by design; `val` and `valid` may be one split.
         if not is_chance and first not in second and second not in first:
             pair = {first: splits[first], second: splits[second]}
             yield from _overlap(context, key, pair, are_reencoded)
     if extra and context.schema.sample.type != PayloadType.EVENT:
-        scale = within[0].scale
         yield Duplicates(
             key,
             extra,
-            scale,
+            repeated.scale,
             are_reencoded,
             are_small,
-            are_small and not _has_identifier(context, extra * scale),
+            may_be_chance,
             within,
             addresses=np.sort(np.concatenate([split.addresses for split in within])),
         )
 
 
-def _has_identifier(context: CheckContext, repeats: int) -> bool:
-    """Whether one feature of several tells all sampled records apart, as an id does."""
+def _most_told_apart(context: CheckContext) -> float:
+    """The largest share of the distinct sampled records that one feature tells apart. An id: 1."""
     sample = context.schema.sample
-    if len(sample.columns) < 2 or 4 * repeats > 3 * context.statistics.records:
-        return False
     rows = {
         tuple(_text_of(record, key) for key in sample.columns)
         for record in sample.records[:_MOST_ROWS_COMPARED]
     }
-    return any(len(set(column)) == len(rows) for column in zip(*rows, strict=True))
+    return max((len(set(column)) / len(rows) for column in zip(*rows, strict=True)), default=0)
 
 
 def _text_of(record: Parsed, key: Key) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ..._base.arrays import Array
-from ..._faults.box_lists import is_padding, picture_of, values_a_box
+from ..._faults.box_lists import box_columns, is_padding, picture_of, values_a_box
 from ..._faults.catalogue.annotations import BoxFlaw
 from ..._faults.catalogue.repairs import Action
 from ..._faults.detectors.boxes import box_flaws, distinguishing_lists
@@ -20,6 +20,7 @@ from ..._schema.schema import Schema
 from .draft import Draft
 
 _COUNT_WORDS = {"count", "num", "n"}
+_POSITION_WORDS = {"index", "indices", "indexes", "idx"}
 
 
 class BoxMender:
@@ -32,9 +33,17 @@ class BoxMender:
         self._sides = (picture and own_sides(schema, picture)) or ()
         self._lists = values_a_box(schema, columns)
         self._compared = distinguishing_lists(schema, columns)
-        self._counters = [key for key in schema.sample.columns if _counts_boxes(key, columns)]
+        self._counters = [
+            key
+            for key, column in schema.sample.columns.items()
+            if column.longest == 1 and _counts_boxes(key, columns)
+        ]
         self._keeps_pixels = columns.in_pixels and not is_always_relative(columns.corners[0].name)
-        self._may_shorten = not columns.is_of_picture and not _has_fixed_length(schema, columns)
+        is_fixed = columns.is_of_picture or _has_fixed_length(schema, columns)
+        is_per_frame = self._compared is None
+        self._may_shorten = not (is_fixed or is_per_frame or _is_tied(schema, columns, self._lists))
+        if "amodal" in words(columns.corners[0].name):  # They show what the picture cuts off.
+            self._flaws = set(flaws) - {BoxFlaw.OUTSIDE}
 
     def __call__(self, draft: Draft) -> None:
         size = self._picture_size(draft)
@@ -146,6 +155,16 @@ def _counts_boxes(key: Key, columns: BoxColumns) -> bool:
     """Whether it is named like `num_boxes` or `image/object/count`."""
     is_count = is_box_name(key.name) and not _COUNT_WORDS.isdisjoint(words(key.name))
     return is_count and key.is_list == columns.corners[0].is_list
+
+
+def _is_tied(schema: Schema, columns: BoxColumns, lists: Collection[Key]) -> bool:
+    """Whether other boxes pair with these by position, or a feature holds their positions."""
+    others = {key for boxes in box_columns(schema) if boxes != columns for key in boxes.corners}
+    return not others.isdisjoint(lists) or any(
+        is_box_name(key.name) and not _POSITION_WORDS.isdisjoint(words(key.name))
+        for key in schema.sample.columns
+        if key not in lists
+    )
 
 
 def _has_fixed_length(schema: Schema, columns: BoxColumns) -> bool:

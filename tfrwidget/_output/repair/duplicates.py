@@ -1,15 +1,16 @@
 """Chooses which copies of a record or a picture to drop."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ..._base.arrays import Array
 from ..._base.job import TaskSteps
-from ..._faults.catalogue.dataset import Duplicates, SplitOverlap
+from ..._faults.catalogue.dataset import Duplicates, Repeats, SplitOverlap
 from ..._protos.parsed import Parsed
 from ..._schema.sample import parent, words
-from ..._stats.fingerprints import shared
+from ..._stats.fingerprints import Hashes, shared
 from ..._stats.groups import union
 
 _ORIGIN_WORDS = {"id", "idx", "index", "key", "filename", "name", "file", "path", "filepath", "url"}
@@ -31,6 +32,21 @@ def overlapping_side(fault: SplitOverlap, unsound: Array) -> tuple[str, Array]:
     common = shared(*(side.where(~np.isin(side.addresses, unsound)) for side in sides))
     is_whole = len(common.left) == fault.sizes[names[0]]
     return (names[1], common.right) if is_whole else (names[0], common.left)
+
+
+def with_same_content(
+    fault: SplitOverlap, read: Callable[[int], Parsed]
+) -> TaskSteps[SplitOverlap]:
+    """The overlap of the records that also say the same of their picture."""
+    splits = {}
+    for name, side in fault.splits.items():
+        contents = np.empty(len(side), np.uint64)
+        for at, address in enumerate(side.addresses.tolist()):
+            contents[at] = _content_hash(read(address), fault)
+            yield at / len(side)
+        splits[name] = Hashes()
+        splits[name].add(side.hashes ^ contents, side.addresses)
+    return replace(fault, splits=splits)
 
 
 def later_records(fault: Duplicates) -> Array:
@@ -56,7 +72,7 @@ def later_pictures(
         seen = set()
         for done, at in enumerate(np.argsort(copies.addresses).tolist()):
             address = int(copies.addresses[at])
-            content = int(copies.hashes[at]), hash(tuple(_content(read(address), fault)))
+            content = int(copies.hashes[at]), _content_hash(read(address), fault)
             if content in seen:
                 later.append(address)
             seen.add(content)
@@ -64,7 +80,11 @@ def later_pictures(
     return np.sort(np.array(later, np.int64))
 
 
-def _content(record: Parsed, fault: Duplicates) -> Iterator[object]:
+def _content_hash(record: Parsed, fault: Repeats) -> int:
+    return abs(hash(tuple(_content(record, fault))))
+
+
+def _content(record: Parsed, fault: Repeats) -> Iterator[object]:
     for key in sorted(record.keys()):
         if key != fault.picture and not _describes_file(key.name, fault):
             yield key
@@ -73,7 +93,7 @@ def _content(record: Parsed, fault: Duplicates) -> Iterator[object]:
                 yield None if values is None else repr(values.tolist())
 
 
-def _describes_file(name: str, fault: Duplicates) -> bool:
+def _describes_file(name: str, fault: Repeats) -> bool:
     """Whether a feature says where a picture came from or how it is stored, not what it shows.
 
     Every word must say so: `image_id` does, and `question_id` and `tumor_size` do not.

@@ -25,7 +25,8 @@ from ..._faults.finding import Finding
 from ..._protos.parsed import Key, Parsed
 from ..._records.block import Block, RawRecord
 from ..._records.output import Payloads
-from ..._records.records import BLOCK_BYTES, RecordSet, unpack
+from ..._records.records import BLOCK_BYTES, unpack
+from ..._records.splits import Splits
 from ..._scan.scan import decoder_for
 from ..._schema.conventions.objects import BoxColumns
 from ..._schema.schema import Schema
@@ -33,9 +34,10 @@ from ..._stats.fingerprints import Fingerprints
 from ..._stats.groups import union
 from ..._stats.statistics import Statistics
 from .boxes import BoxMender
+from .doubts import needs_naming
 from .draft import Draft, Mender
-from .duplicates import later_pictures, later_records, overlapping_side
-from .remedies import REPAIRABLE, Remedy, needs_naming, remedy_for
+from .duplicates import later_pictures, later_records, overlapping_side, with_same_content
+from .remedies import REPAIRABLE, Remedy, remedy_for
 from .values import NameMender, convert_mode, swap_raw_sides, swap_stated_sides
 
 
@@ -69,8 +71,9 @@ class Tally:
 class RepairPlan:
     """Run `prepare`, then pass every block through `apply`. `tallies` then say what was done."""
 
-    def __init__(self, records: RecordSet, schema: Schema, only: set[Code] | None) -> None:
-        self._records, self._schema, self._only = records, schema, only
+    def __init__(self, splits: Splits, schema: Schema, only: set[Code] | None) -> None:
+        self._records, self._splits = splits.records, splits
+        self._schema, self._only = schema, only
         self._codes = set(REPAIRABLE) if only is None else only
         self._menders: list[tuple[Mender, Array]] = []
         self._to_mend = self.dropped = union([])
@@ -79,7 +82,7 @@ class RepairPlan:
     def prepare(self, diagnosis: Diagnosis, statistics: Statistics) -> TaskSteps[None]:
         every = without_symptoms(diagnosis.every_finding(statistics))
         chosen = {
-            remedy: [f for f in every if remedy_for(f) is remedy and self._acts_on(f, statistics)]
+            remedy: [f for f in every if remedy_for(f) is remedy and self._acts_on(f)]
             for remedy in Remedy
         }
         for finding in [*chosen[Remedy.SKIP], *chosen[Remedy.DROP]]:
@@ -93,7 +96,7 @@ class RepairPlan:
         mended = yield from self._mended_fingerprints()
         changed = union([self._to_mend, self.dropped])
         identical = [f.finding() for f in diagnosis.identical_records(statistics, changed, mended)]
-        repeats = [f for f in identical if self._acts_on(f, statistics)]
+        repeats = [f for f in identical if self._acts_on(f)]
         repeats += [f for f in chosen[Remedy.KEEP_ONE] if f.feature is not None]
         # A picture must not lose its last sound copy to a record that is dropped itself.
         unsound = self.dropped
@@ -121,12 +124,12 @@ class RepairPlan:
         if start < len(block):
             yield block.take(slice(start, None))
 
-    def _acts_on(self, finding: Finding, statistics: Statistics) -> bool:
-        if remedy_for(finding) is Remedy.SKIP:
-            return True
-        if self._only is None:
-            return not needs_naming(finding, statistics.records)
-        return finding.code in self._only
+    def _acts_on(self, finding: Finding) -> bool:
+        is_wanted = self._only is None or finding.code in self._only
+        return remedy_for(finding) is Remedy.SKIP or (is_wanted and not self._is_in_doubt(finding))
+
+    def _is_in_doubt(self, finding: Finding) -> bool:
+        return self._only is None and needs_naming(finding, self._schema, self._splits)
 
     def _plan_menders(
         self, chosen: list[Finding], every: list[Finding], statistics: Statistics
@@ -144,22 +147,18 @@ class RepairPlan:
                 case FeatureFault() if not isinstance(fault, BadBoxes):
                     names.setdefault(fault.key, []).append(fault.addresses)
         for key, addresses in names.items():
-            self._menders += [(NameMender(schema, statistics, key, self._codes), union(addresses))]
+            doubted = {f.code for f in every if f.feature == key.name and self._is_in_doubt(f)}
+            mender = NameMender(schema, statistics, key, self._codes - doubted)
+            self._menders += [(mender, union(addresses))]
         touched = union(finding.addresses for finding in chosen)
-        for columns, flaws in self._box_flaws(every, statistics).items():
+        for columns, flaws in self._box_flaws(every).items():
             self._menders += [(BoxMender(schema, columns, flaws), touched)]
 
-    def _box_flaws(
-        self, every: list[Finding], statistics: Statistics
-    ) -> dict[BoxColumns, set[BoxFlaw]]:
+    def _box_flaws(self, every: list[Finding]) -> dict[BoxColumns, set[BoxFlaw]]:
         """What to mend in each set of boxes. One whose meaning is in doubt is left whole."""
         flaws = {flaw for flaw in BoxFlaw if flaw.code in self._codes}
         faults = [(f, f.fault) for f in every if isinstance(f.fault, BadBoxes)]
-        in_doubt = {
-            fault.columns
-            for finding, fault in faults
-            if self._only is None and needs_naming(finding, statistics.records)
-        }
+        in_doubt = {fault.columns for finding, fault in faults if self._is_in_doubt(finding)}
         # Mending a name can make two sound boxes the same.
         mended = {columns: flaws & {BoxFlaw.REPEATED} for columns in box_columns(self._schema)}
         mended |= {fault.columns: flaws for _, fault in faults}
@@ -189,6 +188,8 @@ class RepairPlan:
     def _drop_copies(self, code: Code, fault: Repeats, unsound: Array) -> TaskSteps[None]:
         change = Change(code, Action.DROPPED_COPIES)
         if isinstance(fault, SplitOverlap):
+            if fault.picture and self._only is None:
+                fault = yield from with_same_content(fault, self._as_mended)
             split, addresses = overlapping_side(fault, unsound)
             if self._drop(change, addresses) and split not in self._tally(change).splits:
                 self._tally(change).splits.append(split)

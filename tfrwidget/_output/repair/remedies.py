@@ -11,7 +11,7 @@ from ..._faults.catalogue.annotations import (
 )
 from ..._faults.catalogue.codes import Code
 from ..._faults.catalogue.damage import BadChecksums, FileDamage
-from ..._faults.catalogue.dataset import Duplicates, Repeats
+from ..._faults.catalogue.dataset import Repeats
 from ..._faults.catalogue.guesses import SwappedSides
 from ..._faults.catalogue.pictures import BrokenPictures, OddMode
 from ..._faults.catalogue.sizes import SizeMismatch, WrongSides
@@ -49,22 +49,6 @@ def remedy_for(finding: Finding) -> Remedy | None:
         case Repeats():
             return Remedy.KEEP_ONE
     return None
-
-
-def needs_naming(finding: Finding, records: int) -> bool:
-    """Whether the fault may well be meant, so that it is acted on only if `only` names it."""
-    match fault := finding.fault:
-        case BadBoxes():
-            return fault.may_be_convention
-        case OddMode():
-            loses_data = fault.mode.channels > fault.usual.channels
-            return loses_data and 3 * fault.count > fault.usual_count
-        case Duplicates():
-            return fault.may_be_chance
-        case ForeignRecords():
-            return 2 * len(finding.addresses) >= records
-    is_usual = 2 * len(finding.addresses) > records or finding.severity is not Severity.ERROR
-    return remedy_for(finding) is Remedy.DROP and is_usual
 
 
 def repair_line(finding: Finding, dataset: str = "ds") -> str | None:
