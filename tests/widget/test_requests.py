@@ -249,15 +249,31 @@ def test_marks_are_record_numbers_whatever_the_list(view, tmp_path):
     assert view.marked == [1, 3]
 
 
-def test_marks_from_python_are_checked_and_outlast_a_reload(view, tmp_path):
+def test_marks_from_python_are_checked_and_never_move_to_other_records(view, tmp_path):
     view.marked = np.array([-1, 3, 3, 12])
     assert view.marked == [3, 12, 17]
-    for wrong, error in (([18], IndexError), ([True], TypeError), ([1.5], TypeError)):
+    for wrong, error in (
+        ([18], IndexError),
+        ([True], TypeError),
+        ([1.5], TypeError),
+        (None, TypeError),
+    ):
         with pytest.raises(error):
             view.marked = wrong
-    write(tmp_path / "val.tfrecord", [{"label": 7}])
     ask(view, "reload")
-    assert view.marked == [3, 12]
+    assert view.marked == [3, 12, 17]
+    write(tmp_path / "val.tfrecord", [{"label": 7}] * 9)
+    ask(view, "reload")
+    assert view.marked == [3]
+
+
+def test_a_list_of_marks_that_was_edited_and_assigned_is_taken(view):
+    view.marked = [5, 6]
+    view.marked += [7]
+    (edited := view.marked).remove(6)
+    view.marked = edited
+    ask(view, "mark", addresses=[[0, 1]], marked=True)
+    assert view.marked == [1, 5, 7]
 
 
 def test_a_finding_offers_the_line_that_repairs_it(tmp_path, monkeypatch):

@@ -1,8 +1,10 @@
 """Requests that mark records by eye, for `TFRView.marked`."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+import traitlets
 
 from .._analysis.analysis import Analysis
 from .._analysis.row_lists import packed
@@ -16,9 +18,16 @@ from .queries import rows_for, subset_for
 from .state import ViewState
 
 
+class MarkedTrait(traitlets.TraitType[list[int], Any]):
+    """Gives a copy of its list, so that assigning an edited one, as `+=` does, is a change."""
+
+    def get(self, obj: traitlets.HasTraits, cls: type | None = None) -> list[int]:
+        return list(super().get(obj, cls) or ())
+
+
 def record_numbers(analysis: Analysis, given: Iterable[int]) -> list[int]:
     """In order, and each once. A negative number counts from the end."""
-    numbers = np.array(list(given))
+    numbers = np.array(list(given) if isinstance(given, Iterable) else given)
     if not numbers.size:
         return []
     if numbers.ndim != 1 or numbers.dtype.kind not in "iu":

@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from itertools import takewhile
 from typing import Any, TypeVar
 
 from .._analysis.findings import DiagnosisJob
@@ -16,7 +15,7 @@ from .._protocol.table import Query
 from .._protocol.view import FirstPaint, Status
 from .._protos.parsed import Key, Parsed
 from .._records.block import RawRecord
-from .._records.records import Address
+from .._records.records import Address, RecordSet
 from .._scan.scan import Scan, unasked_budget
 from .._schema.recent import Recent
 from .._schema.value import Value
@@ -75,10 +74,11 @@ class ViewState:
     def reload(self) -> None:
         """Open the files again as they are now. If that fails, nothing changes."""
         fresh = [reopen(side.dataset) for side in self.sides]
+        marked = _among_same_records(self.marked, self.records, analysis_of(fresh[0]).records)
         self.close()
         for side, dataset in zip(self.sides, fresh, strict=True):
             side.show(dataset, is_owned=True)
-        self.set_marked(list(takewhile(self.analysis.reaches, self.marked)))
+        self.set_marked(marked)
         self.trace = self.trace and self.trace.renewed()
 
     def close(self) -> None:
@@ -174,3 +174,17 @@ class ViewState:
             "isPaused": self.is_paused,
             "hasBudget": self.budget is not None,
         }
+
+
+def _among_same_records(numbers: list[int], old: RecordSet, new: RecordSet) -> list[int]:
+    """Those before the first file that has changed. Later ones may now be of other records."""
+    if not numbers or old.is_selection:
+        return []
+    same = 0
+    for one, other in zip(
+        old.shards[: old.address(numbers[-1]).part + 1], new.shards, strict=False
+    ):
+        if (one.source.path, one.source.stamp) != (other.source.path, other.source.stamp):
+            break
+        same += 1
+    return [number for number in numbers if old.address(number).part < same]

@@ -27,7 +27,7 @@ from .debug_request import DebugRequest
 from .dispatch import HANDLERS, Pending, answer, pack, typed_arguments
 from .first_paint import first_paint, scan_briefly
 from .live_trace import source_and_trace
-from .marking import record_numbers
+from .marking import MarkedTrait, record_numbers
 from .overview import RELOAD, ordered_keys
 from .restoring import BUNDLE, LOADER, RECENT_VIEWS, RESTORE
 from .selection import locate
@@ -77,7 +77,7 @@ class TFRView(anywidget.AnyWidget):
     selected = traitlets.CInt(0).tag(sync=True)
     filter = traitlets.Unicode("").tag(sync=True)
     height = traitlets.CInt(680, min=200).tag(sync=True)
-    marked = traitlets.Any().tag(sync=True)  # Not a List, which would refuse an array.
+    marked = MarkedTrait().tag(sync=True)
     # By address, since a record's number is unknown until the earlier files are counted.
     _selection = traitlets.Dict().tag(sync=True)
     _first_paint = traitlets.Dict().tag(sync=True)

@@ -55,7 +55,8 @@ def repair_line(finding: Finding, dataset: str = "ds") -> str | None:
     """The line of Python that repairs a finding of `diagnose`; None if it needs judgement."""
     if finding.code not in REPAIRABLE or remedy_for(finding) is None:
         return None
-    return f'clean = {dataset}.repair("clean", only=["{finding.code}"])'
+    call = f'{dataset}.repair("clean", only=["{finding.code}"])'
+    return f"clean = {call}  # list more codes to repair them in the same copy"
 
 
 def _differs_only_in_channels(fault: OddMode) -> bool:
