@@ -59,7 +59,9 @@ def test_the_report_stands_alone_and_shows_the_records_at_fault(tmp_path):
     assert [(a["x"], a["width"]) for tag, a in page.tags if tag == "rect"] == [("0.500", "0.250")]
 
 
-def test_the_report_never_replaces_the_source(tmp_path):
+def test_the_report_is_a_page_and_never_replaces_the_source(tmp_path):
+    (tmp_path / "link.html").symlink_to("data/val.tfrecord")
     before = files_under(tmp_path)
-    assert main(["report", "data", "-o", "data/val.tfrecord", "--overwrite"]) == 2
+    for output in ("data/val.tfrecord", "link.html", "folder/", "-"):
+        assert main(["report", "data", "-o", output, "--overwrite"]) == 2
     assert files_under(tmp_path) == before

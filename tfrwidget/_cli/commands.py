@@ -117,6 +117,8 @@ def repair(arguments: Namespace) -> Outcome:
 def report(arguments: Namespace) -> Outcome:
     """write one HTML page with the overview, findings and statistics"""
     analysis, place = analysis_of(_open(arguments)), place_of(arguments.output)
+    if not shown(place).lower().endswith((".html", ".htm")):
+        raise ValueError("The report is one HTML page. Give -o a name such as audit.html.")
     disk, path = disk_for(place, dict(arguments.storage_option)), shown(place)
     with Staging(disk, analysis.listing.paths) as staging, _workers(arguments) as executor:
         staging.require_free(path, arguments.overwrite)
