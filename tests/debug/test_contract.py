@@ -4,6 +4,7 @@ import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from google.protobuf import text_format
 from tensorflow_metadata.proto.v0 import schema_pb2
@@ -105,8 +106,10 @@ def test_constraints_that_are_not_checked_are_named(dataset):
         schema='feature { name: "a" type: BYTES unique_constraints { max: 3 } url_domain {} }'
         'feature { name: "b" type: BYTES drift_comparator {} not_in_environment: "SERVING" '
         "image_domain { max_image_byte_size: 9 } } sparse_feature { name: 's' }"
+        'feature { name: "c" type: STRUCT } feature { name: "##SEQUENCE##" presence {} }'
     )
     [named] = report.unchecked
+    assert "constraints of 'c'" in named and "presence of '##SEQUENCE##'" in named
     for name in ("unique_constraints", "url_domain", "drift_comparator", "not_in_environment"):
         assert name in named
     assert "max_image_byte_size of 'b'" in named and "sparse_feature" in named
@@ -120,10 +123,11 @@ def test_constraints_that_are_not_checked_are_named(dataset):
         (AGE.encode("utf-16"), "UTF-8"),
         (b"item { id: 1 }", "not a TensorFlow Metadata schema"),
         (b"", "no features"),
+        (2 * AGE.encode(), "'age' twice"),
         (b"feature { struct_domain {" * 2000, "not a TensorFlow Metadata schema"),
         (b" " * 16_000_001, "limit"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_no_schema_is_refused_with_the_cause(dataset, tmp_path, content, says):
     (tmp_path / "schema.pbtxt").write_bytes(content)
@@ -158,3 +162,22 @@ def test_the_command_line_writes_and_checks_a_schema(tmp_path, capsys):
     printed = json.loads(capsys.readouterr().out)
     assert printed["findings"][0]["records"] == CHANGED
     assert "sparse_feature" in printed["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "codes"),
+    [
+        ("label", [0] * 200 + [1] * 40 + [2] * 9 + [3] * 3, [4], ["schema-new-value"]),
+        ("label", [0.0, 1.0] * 50, [2.0], ["schema-new-value"]),
+        ("response_time", list(range(1, 51)) * 4, [2500], ["schema-range"]),
+        ("timestamp", range(1_700_000_000, 1_700_000_200), [1_800_000_000], []),
+        ("date", [20240101, 20240102] * 50, [20250101], []),
+        ("weight", [None] + [1.5] * 199, [1.5, None, None], ["schema-missing"]),
+        ("weight", [None] + [1.5] * 199, [1.5, 1.5, None], []),
+        ("tokens", [[1] * 4, [2] * 9] * 50, [np.empty(0, int)], ["schema-count"]),
+        ("patient", [f"P{n // 10}" for n in range(200)], ["P77"], []),
+    ],
+)
+def test_a_schema_is_as_strict_as_the_data_allows(dataset, name, old, new, codes):
+    source, later = (dataset([{name: each, "id": 1} for each in values]) for values in (old, new))
+    assert [code for code, *_ in errors(later.check(schema=source.schema()))] == codes

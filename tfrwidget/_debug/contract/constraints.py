@@ -90,13 +90,19 @@ class _Reader:
         for feature in features:
             stage = schema_module().LifecycleStage.Name(feature.lifecycle_stage)
             is_off = is_ignored or feature.deprecated or stage in _UNVALIDATED_STAGES
+            is_struct = feature.type == schema_module().STRUCT or feature.HasField("struct_domain")
             key = Key(feature.name, is_list)
+            if key in self.contract.features:
+                raise TFRecordError(f"The schema lists {key.name!r} twice. Join the two entries.")
             if key == Key(SEQUENCE):
+                for name in ("presence", feature.WhichOneof("shape_type")):
+                    if name and feature.HasField(name):
+                        self._pass_over(name, key.name)
                 self._note_unknown_fields(feature.struct_domain, key.name)
                 self.add_features(feature.struct_domain.feature, is_list=True, is_ignored=is_off)
             elif is_off:
                 self.contract.ignored.add(key)
-            elif feature.HasField("struct_domain") or feature.HasField("validation_derived_source"):
+            elif is_struct or feature.HasField("validation_derived_source"):
                 self.contract.ignored.add(key)
                 self._pass_over("constraints", key.name)
             else:
@@ -156,6 +162,7 @@ class _Reader:
             asked.is_categorical = domain.is_categorical
         elif isinstance(domain, module.FloatDomain):
             asked.number_kind, asked.range = FLOAT, _bounds(domain)
+            asked.is_categorical = domain.is_categorical
             asked.allows_nan, asked.allows_infinity = (
                 not domain.disallow_nan,
                 not domain.disallow_inf,

@@ -5,6 +5,7 @@ only if its rarest member has been seen repeatedly, and a range reaches far past
 """
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,12 @@ from ..._stats.statistics import FeatureStatistics, Statistics
 from .message import SEQUENCE, TYPE_NAMES, schema_module, schema_text
 
 _IDENTIFIER_WORDS = {"id", "ids", "uid", "uuid", "key", "hash", "seed", "index", "idx", "url"}
-_IDENTIFIER_WORDS |= {"file", "filename", "path", "date", "time", "timestamp"}
+_IDENTIFIER_WORDS |= {"file", "filename", "path"}
+_TIME_WORDS = {"date", "time", "timestamp"}
+_DIGITS = re.compile(r"\d+")
 _MOST_VALUES, _MOST_CLASSES, _LONGEST_VALUE = 100, 1000, 200
 _OFTEN = 5
+_MANY_RECORDS, _MANY_GROUPS = 100, 10
 _WIDEST_MARGIN = 20
 _LARGEST = {INT: 2.0**62, FLOAT: float(np.finfo(np.float32).max)}
 
@@ -58,13 +62,18 @@ def _describe(
     present = feature.present - feature.kindless
     if present == total and not feature_type.optional:
         entry.presence.min_fraction = 1.0
+    elif present >= max(_MANY_RECORDS, 0.95 * total) and not feature_type.optional:
+        entry.presence.min_fraction = 0.5
     if present == total or present >= max(20, total / 20):
         entry.presence.min_count = 1
     _describe_counts(entry, key, feature, feature_type)
     is_class = is_label(key, feature_type)
-    is_identifier = not is_class and bool(_IDENTIFIER_WORDS.intersection(words(key.name)[-1:]))
+    word = "" if is_class else "".join(words(key.name)[-1:])
+    is_identifier = word in _IDENTIFIER_WORDS or word in _TIME_WORDS
     if kind == FLOAT:
-        _describe_floats(entry.float_domain, feature.numbers)
+        _describe_floats(entry.float_domain, feature.numbers, is_class)
+    elif kind == INT and word in _TIME_WORDS and feature.numbers.count:
+        _set_range(entry.int_domain, feature.numbers, INT)  # It may be a duration.
     elif kind == INT and not is_identifier and feature.numbers.is_whole:
         _describe_ints(entry.int_domain, feature.numbers, feature_type, is_class)
     elif kind == BYTES and feature_type.kind == Kind.IMAGE:
@@ -83,7 +92,7 @@ def _describe_counts(
     if key.is_list:
         entry.value_counts.value_count.add(**_count_limits(feature.steps.numbers, False))
         entry.value_counts.value_count.add(**_count_limits(lengths, is_object_name(key.name)))
-    elif lengths.min == lengths.max and entry.presence.min_fraction and not varies:
+    elif lengths.min == lengths.max and entry.presence.min_fraction == 1 and not varies:
         entry.shape.SetInParent()
         for size in _shape(int(lengths.max), feature_type):
             entry.shape.dim.add(size=size)
@@ -95,7 +104,8 @@ def _count_limits(sizes: Numbers, varies: bool) -> dict[str, int]:
     low, high = int(sizes.min), int(sizes.max)
     if low == high and not varies:
         return {"min": low, "max": high}
-    return {"min": 0, "max": math.ceil(max(_generous(sizes)[1], 5 * high + 20))}
+    is_never_empty = low > 2 and sizes.count >= _MANY_RECORDS and not varies
+    return {"min": int(is_never_empty), "max": math.ceil(max(_generous(sizes)[1], 5 * high + 20))}
 
 
 def _shape(count: int, feature_type: FeatureType) -> list[int]:
@@ -106,12 +116,15 @@ def _shape(count: int, feature_type: FeatureType) -> list[int]:
     return [] if count == 1 else [count]
 
 
-def _describe_floats(domain: Any, numbers: Numbers) -> None:
+def _describe_floats(domain: Any, numbers: Numbers, is_class: bool) -> None:
     if numbers.count and not numbers.nan:
         domain.disallow_nan = True
     if numbers.count and not numbers.infinite:
         domain.disallow_inf = True
-        _set_range(domain, numbers, FLOAT)
+        if is_class and _are_all_seen(numbers, is_class) and _is_dense(numbers):
+            domain.min, domain.max, domain.is_categorical = numbers.min, numbers.max, True
+        else:
+            _set_range(domain, numbers, FLOAT)
 
 
 def _describe_ints(
@@ -135,10 +148,15 @@ def _are_all_seen(numbers: Numbers, is_class: bool) -> bool:
     at_ends = int(numbers.counts[[0, -1]].min())
     if is_class:
         is_even = at_ends >= numbers.counts.mean() / 3 or len(numbers.values) <= 3
-        return at_ends > 1 and bool(is_even or numbers.counts.min() >= _OFTEN)
-    is_dense = int(numbers.max) - int(numbers.min) + 1 == len(numbers.values)
+        is_repeated = numbers.counts.min() >= (3 if _is_dense(numbers) else _OFTEN)
+        return at_ends > 1 and bool(is_even or is_repeated)
     is_often = at_ends >= max(_OFTEN, numbers.counts.mean() / 2)
-    return is_dense and is_often and 1 < len(numbers.values) <= _MOST_VALUES
+    return _is_dense(numbers) and is_often and 1 < len(numbers.values) <= _MOST_VALUES
+
+
+def _is_dense(numbers: Numbers) -> bool:
+    """Whether the values are consecutive whole numbers."""
+    return bool((np.diff(numbers.values) == 1).all() and numbers.min == int(numbers.min))
 
 
 def _set_range(domain: Any, numbers: Numbers, kind: int) -> None:
@@ -172,5 +190,8 @@ def _describe_texts(entry: Any, feature: FeatureStatistics, is_class: bool) -> N
     entry.string_domain.value.extend(texts)
     rarest, usual = min(counts.values()), counts.total() / len(counts)
     is_balanced = rarest >= max(2 if is_class else 3, usual / 3)
-    if not is_balanced and rarest < _OFTEN:
+    is_numbered = len(texts) > _MANY_GROUPS and len({_DIGITS.sub("", text) for text in texts}) == 1
+    if is_numbered and not is_class:  # Such as patients, of which a fresh sample has others.
+        entry.distribution_constraints.min_domain_mass = 0
+    elif not is_balanced and rarest < _OFTEN:
         entry.distribution_constraints.min_domain_mass = round(0.9 - 3 * unseen, 2)
