@@ -33,7 +33,6 @@ _OTHER_FORMAT = re.compile(
     r"\.(parquet|pq|arrow|feather|csv|tsv|jsonl?|np[yz]|h5|hdf5|pkl|pickle|xlsx)(\.gz)?$",
     re.IGNORECASE,
 )
-
 _WRITTEN_SHARD = re.compile(r"(.+)-\d{5,}-of-(\d{5,})(\.[^/\\]*)?")
 
 

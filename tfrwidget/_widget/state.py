@@ -180,11 +180,9 @@ def _among_same_records(numbers: list[int], old: RecordSet, new: RecordSet) -> l
     """Those before the first file that has changed. Later ones may now be of other records."""
     if not numbers or old.is_selection:
         return []
-    same = 0
-    for one, other in zip(
-        old.shards[: old.address(numbers[-1]).part + 1], new.shards, strict=False
-    ):
-        if (one.source.path, one.source.stamp) != (other.source.path, other.source.stamp):
+    same, last = 0, old.address(numbers[-1]).part
+    for one, other in zip(old.shards[: last + 1], new.shards, strict=False):
+        if one.source.path != other.source.path or one.source.stamp != other.source.stamp:
             break
         same += 1
     return [number for number in numbers if old.address(number).part < same]
