@@ -32,6 +32,12 @@ def test_a_seed_always_gives_the_same_order(numbered):
     assert len(numbered(1)[:0].shuffle(0)) == 0
 
 
+@pytest.mark.parametrize("seed", [None, -1])
+def test_a_seed_must_be_a_whole_number(numbered, seed):
+    with pytest.raises(ValueError, match="A seed is a whole number"):
+        numbered(3).shuffle(seed)
+
+
 def test_nothing_is_counted_until_it_is_used(tmp_path):
     ds = tfrwidget.open(write(tmp_path / "a.tfrecord", [{"id": 1, "b": b"x" * 9000}] * 3000))
     lazy = [ds.shuffle(0), ds.drop([3]), *ds.shuffle(0).split(SHARES, by="id").values()]

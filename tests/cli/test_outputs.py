@@ -59,6 +59,13 @@ def test_the_report_stands_alone_and_shows_the_records_at_fault(tmp_path):
     assert [(a["x"], a["width"]) for tag, a in page.tags if tag == "rect"] == [("0.500", "0.250")]
 
 
+def test_a_taken_path_is_answered_with_the_option_that_frees_it(capsys):
+    command = ["report", "data", "-o", "audit.html"]
+    assert [main(command), main(command)] == [0, 2]
+    assert "Pass --overwrite" in capsys.readouterr().err
+    assert main([*command, "--overwrite"]) == 0
+
+
 def test_the_report_is_a_page_and_never_replaces_the_source(tmp_path):
     (tmp_path / "link.html").symlink_to("data/val.tfrecord")
     before = files_under(tmp_path)

@@ -90,3 +90,8 @@ def picture_of(schema: Schema, boxes: BoxColumns) -> Key | None:
 def is_padding(corners: Array) -> Array:
     """Which rows of corners only fill a list up."""
     return np.asarray((corners == 0).all(axis=1) | (corners == -1).all(axis=1))
+
+
+def is_far_outside(corners: Array, extent: Array) -> Array:
+    """Which rows of pixels reach so far that they must be those of a picture of another size."""
+    return np.asarray((corners > 2 * extent).any(axis=1))

@@ -5,12 +5,11 @@ import json
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 from .._base.errors import TFRecordError
 from .._records.formats import FileFormat
 from .._schema.sidecars import Sidecars, label_map_in
-from .._schema.tfds import Sides, open_picture_sides, without_features
+from .._schema.tfds import Sides, has_room_for, open_picture_sides, without_features
 from .._schema.vocabulary import Vocabulary
 from .._storage.staging import Staging
 from .tfds_splits import Json, WrittenFile, described_splits
@@ -97,14 +96,13 @@ class Metadata:
         present = self._disk.names(folder) if files else []
         for name in present:
             path = self._disk.join(folder, name)
-            if name not in files:
-                if self._is_rival(path):
-                    raise _different(path)
-            elif (old := self._disk.read(path)) != files[name] and not (
-                name == _FEATURES and _has_room_for(old, files[name])
-            ):
+            if self._differs(path, files[name]) if name in files else self._is_rival(path):
                 raise _different(path)
         return files.keys() - present
+
+    def _differs(self, path: str, new: bytes) -> bool:
+        old = self._disk.read(path)
+        return old != new and not (os.path.basename(path) == _FEATURES and has_room_for(old, new))
 
     def _is_rival(self, path: str) -> bool:
         """Whether it is a label map that gives the source's classes other names or ids."""
@@ -128,21 +126,6 @@ class Metadata:
 def _different(path: str) -> FileExistsError:
     reason = "This differs from the source's, and is never replaced. Write to another folder"
     return FileExistsError(errno.EEXIST, reason, path)
-
-
-def _has_room_for(old: bytes, new: bytes) -> bool:
-    """Whether two features.json differ only in sizes that the old one leaves open."""
-
-    def fits(one: Any, other: Any, is_size: bool = False) -> bool:
-        if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
-            return all(fits(one[key], other[key], key in ("shape", "dimensions")) for key in one)
-        if is_size and isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
-            return all(size in (its, "-1", None) for size, its in zip(one, other, strict=True))
-        return bool(one == other)
-
-    with suppress(ValueError):
-        return fits(json.loads(old), json.loads(new))
-    return False
 
 
 def _mixed(what: str) -> TFRecordError:

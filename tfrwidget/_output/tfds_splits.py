@@ -39,7 +39,8 @@ def described_splits(info: Json, written: Sequence[WrittenFile], source: Json | 
     listed = source.get("splits", []) if source else []
     source_names = {_template_of(info, split): split["name"] for split in listed}
     splits = {_template_of(info, split): split for split in info.get("splits", [])}
-    for (template, total), files in _by_template(written).items():
+    groups = _by_template(written)
+    for (template, total), files in groups.items():
         old = splits.get(template)
         lengths = {number: str(file.count) for number, file in files.items()}
         if sorted(files) == list(range(total)) and (old or source):
@@ -58,7 +59,7 @@ def described_splits(info: Json, written: Sequence[WrittenFile], source: Json | 
             after = [lengths.get(number, length) for number, length in enumerate(before)]
             splits[template] = old | {"shardLengths": after, "numBytes": "0"}
     # One split with no records stops TFDS from loading all of them together.
-    rewritten = {template for template, _ in _by_template(written)}
+    rewritten = {template for template, _ in groups}
     return [s for at, s in splits.items() if at not in rewritten or not _is_empty(s)]
 
 

@@ -33,7 +33,6 @@ _OTHER_FORMAT = re.compile(
     r"\.(parquet|pq|arrow|feather|csv|tsv|jsonl?|np[yz]|h5|hdf5|pkl|pickle|xlsx)(\.gz)?$",
     re.IGNORECASE,
 )
-_WRITTEN_SHARD = re.compile(r"(.+)-\d{5,}-of-(\d{5,})(\.[^/\\]*)?")
 
 
 class DatasetWriter:
@@ -83,13 +82,13 @@ class DatasetWriter:
             raise IsADirectoryError(errno.EISDIR, "Name a file, not a folder", self._path(name))
         names = _shard_names(name)
         compression = compression_for(os.path.basename(names[0]), compression)
-        self._require_free([*names, *self._other_shards(name)])
+        self._require_free([*names, *self._other_shards(ShardSpec.parse(name))])
         return compression
 
     def displace(self, names: Collection[str]) -> None:
         """For sets that are written shard by shard: the same rule as for `name@N` and another N."""
-        specs = {_spec_of(name) for name in names}
-        others = {other for spec in filter(None, specs) for other in self._other_shards(spec)}
+        specs = set(map(ShardSpec.of_shard, names))
+        others = {other for spec in specs for other in self._other_shards(spec)}
         self._require_free(others := others.difference(names))
         for other in sorted(others):
             self._staging.remove(self._path(other))
@@ -116,7 +115,7 @@ class DatasetWriter:
         written to a temporary file.
         """
         compression, names = self.check(name, compression), _shard_names(name)
-        for other in self._other_shards(name):
+        for other in self._other_shards(ShardSpec.parse(name)):
             self._staging.remove(self._path(other))
         if count is None and len(names) > 1:
             records, count = self._spooled(records, self._path(names[0]))
@@ -140,14 +139,17 @@ class DatasetWriter:
         for path in map(self._path, names):
             self._staging.require_free(path, self._overwrite)
 
-    def _other_shards(self, name: str) -> list[str]:
+    def _other_shards(self, spec: ShardSpec | None) -> list[str]:
         """Those of the same name and another N. Left there, they would be read with the new."""
-        folder, base = os.path.split(name)
-        if not (spec := ShardSpec.parse(base)):
+        if not spec:
             return []
-        shard = re.compile(re.escape(spec.stem) + r"-\d{5,}-of-(\d{5,})" + re.escape(spec.suffix))
-        found = filter(None, map(shard.fullmatch, self._disk.names(self._path(folder))))
-        return [self._disk.join(folder, old[0]) for old in found if int(old[1]) != spec.total]
+        folder, stem = os.path.split(spec.stem)
+        return [
+            self._disk.join(folder, name)
+            for name in self._disk.names(self._path(folder))
+            if (old := ShardSpec.of_shard(name)) and old.total != spec.total
+            if (old.stem, old.suffix) == (stem, spec.suffix)
+        ]
 
     def _spooled(self, records: Iterable[Payloads], near: str) -> tuple[Iterator[Payloads], int]:
         """The same records from a temporary file, and their number."""
@@ -168,12 +170,6 @@ def folder_and_name(location: Location) -> tuple[Place, str]:
         return os.path.split(place)
     folder, _, name = place.path.rpartition("/")
     return place._replace(path=folder), name
-
-
-def _spec_of(name: str) -> str | None:
-    """The `name@N` that stands for this shard and its siblings."""
-    shard = _WRITTEN_SHARD.fullmatch(name)
-    return shard and f"{shard[1]}@{int(shard[2])}{shard[3] or ''}"
 
 
 def _shard_names(name: str) -> list[str]:

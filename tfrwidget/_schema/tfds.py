@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -112,6 +113,21 @@ def open_picture_sides(node: Node, found: Mapping[str, Collection[Sides]], path:
             for axis, (size, side) in enumerate(zip(sizes, sides, strict=False)):
                 if size is not None and int(size) != side:
                     sizes[axis] = str(REST) if isinstance(shape, dict) else None
+
+
+def has_room_for(old: bytes, new: bytes) -> bool:
+    """Whether two features.json differ only in sizes that the old one leaves open."""
+
+    def fits(one: Any, other: Any, is_size: bool = False) -> bool:
+        if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+            return all(fits(one[key], other[key], key in ("shape", "dimensions")) for key in one)
+        if is_size and isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+            return all(size in (its, str(REST), None) for size, its in zip(one, other, strict=True))
+        return bool(one == other)
+
+    with suppress(ValueError):
+        return fits(json.loads(old), json.loads(new))
+    return False
 
 
 def _content(node: Node) -> tuple[str, str, Node]:

@@ -12,6 +12,7 @@ NUMBERED_SHARD = re.compile(r"(.*?)(\d{1,6})[-_]of[-_](\d{1,6})([^/\\\d][^/\\]*)
 """A whole path, as what comes first, the shard's number, the total, and what follows."""
 WILDCARD = re.compile(r"[*?[]")
 _SHARD_SPEC = re.compile(r"(.+)@(\d{1,6})(\.[^/\\]*)?")
+_SHARD_NAME = re.compile(r"(.+)-\d{5,}-of-(\d{5,})(\.[^/\\]*)?")
 _SHARD_NUMBER = re.compile(r"-(\d+)-of-\d+")
 _NOT_DATA = re.compile(
     r"^\.|\.(json|txt|pbtxt|md|ya?ml|csv|tsv|idx|index|tfindex|crc|py|ipynb|log)$"
@@ -57,6 +58,12 @@ class ShardSpec(NamedTuple):
     @classmethod
     def parse(cls, name: str) -> "ShardSpec | None":
         found = _SHARD_SPEC.fullmatch(name)
+        return cls(found[1], int(found[2]), found[3] or "") if found else None
+
+    @classmethod
+    def of_shard(cls, name: str) -> "ShardSpec | None":
+        """The one that stands for this shard and its siblings."""
+        found = _SHARD_NAME.fullmatch(name)
         return cls(found[1], int(found[2]), found[3] or "") if found else None
 
     def name(self, number: int) -> str:

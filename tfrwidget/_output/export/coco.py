@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._base.arrays import Array
 from ..._base.errors import TFRecordError
-from ..._faults.box_lists import is_padding
+from ..._faults.box_lists import is_far_outside, is_padding
 from ..._faults.catalogue.annotations import BoxFlaw
 from ..._faults.detectors.boxes import box_flaws
 from ..._protos.parsed import Key, Parsed, StoredKind
@@ -169,10 +169,12 @@ class CocoExport:
             self._schema.value(self._mask, record) if self._mask and self._mask in record else None
         )
         extent = np.array([image["width"], image["height"]] * 2)
+        flaws = _flaws_of(corners, extent, boxes.in_pixels)
+        pixels = (corners if boxes.in_pixels else corners * extent).tolist()
         for at in np.flatnonzero(~is_padding(corners)).tolist():
-            if flaw := _flaw_of(corners[at], extent, boxes.in_pixels):
-                raise TFRecordError(f"box {at} {flaw}")
-            left, top, right, bottom = (corners[at] * (1 if boxes.in_pixels else extent)).tolist()
+            if reason := next((reason for reason, has_it in flaws.items() if has_it[at]), None):
+                raise TFRecordError(f"box {at} {reason}")
+            left, top, right, bottom = pixels[at]
             box = [round(number, 3) for number in (left, top, right - left, bottom - top)]
             text = texts[at] if len(texts) == len(corners) else None
             annotation = {
@@ -183,8 +185,8 @@ class CocoExport:
                 "iscrowd": int(len(crowds) == len(corners) and crowds[at] == 1),
             }
             if masks and len(masks.items) == len(corners):
-                pixels = np.atleast_3d(masks.item(at))
-                mask = (pixels[..., : 3 if pixels.shape[-1] > 2 else 1] > 0).any(axis=-1)
+                drawn = np.atleast_3d(masks.item(at))
+                mask = (drawn[..., : 3 if drawn.shape[-1] > 2 else 1] > 0).any(axis=-1)
                 if mask.shape != (image["height"], image["width"]):
                     raise TFRecordError(f"mask {at} is of another size than its picture")
                 annotation |= {"segmentation": _run_lengths(mask), "area": int(mask.sum())}
@@ -218,16 +220,19 @@ class CocoExport:
         return bool(self._group) and object_prefix(key.name) == self._group
 
 
-def _flaw_of(corners: Array, extent: Array, in_pixels: bool) -> str | None:
-    """Why a box has no sure place on its picture, if so."""
-    if not np.isfinite(corners).all() or (corners[:2] > corners[2:]).any():
-        return "is inverted, or has a corner that is no number"
+def _flaws_of(corners: Array, extent: Array, in_pixels: bool) -> dict[str, Array]:
+    """Each reason for which a box has no sure place on its picture, and the rows that it fits."""
+    is_finite = np.asarray(np.isfinite(corners).all(axis=1))
+    corners = np.where(is_finite[:, None], corners, 0)
+    found = box_flaws(corners, np.tile(extent[:2], (len(corners), 1)), in_pixels)
+    flaws = {"is inverted, or has a corner that is no number": ~is_finite | found[BoxFlaw.INVERTED]}
     if not in_pixels:
-        is_large = box_flaws(corners[None], extent[None, :2], False)[BoxFlaw.IN_PIXELS][0]
-        return "is in pixels, unlike the rest" if is_large else None
-    if corners.max() <= 1 and (corners % 1).any():
-        return "is in fractions, unlike the rest"
-    return "reaches past twice its picture's size" if (corners > 2 * extent).any() else None
+        return flaws | {"is in pixels, unlike the rest": found[BoxFlaw.IN_PIXELS]}
+    is_fraction = np.asarray((corners <= 1).all(axis=1) & (corners % 1).any(axis=1))
+    return flaws | {
+        "is in fractions, unlike the rest": is_fraction,
+        "reaches past twice its picture's size": is_far_outside(corners, extent),
+    }
 
 
 def _exported_pictures(disk: Disk, path: str, folder: str) -> list[str]:

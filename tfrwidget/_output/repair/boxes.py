@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ..._base.arrays import Array
-from ..._faults.box_lists import box_columns, is_padding, picture_of, values_a_box
+from ..._faults.box_lists import box_columns, is_far_outside, is_padding, picture_of, values_a_box
 from ..._faults.catalogue.annotations import BoxFlaw
 from ..._faults.catalogue.repairs import Action
 from ..._faults.detectors.boxes import box_flaws, distinguishing_lists
@@ -81,8 +81,7 @@ class BoxMender:
             is_large = box_flaws(corners, sizes, False)[BoxFlaw.IN_PIXELS]
             # Where pixels are the rule, a box in the very corner is in pixels too.
             is_large |= in_pixels and is_large.any() and corners.max(axis=1) > 1
-            # Far beyond the picture, they are the pixels of one of another size.
-            is_large &= (corners[is_large] <= 2 * extent).all()
+            is_large &= not is_far_outside(corners[is_large], extent).any()
             corners = np.where(
                 found(BoxFlaw.IN_PIXELS, Action.DIVIDED, is_large), corners / extent, corners
             )

@@ -1,6 +1,6 @@
 """Chooses which copies of a record or a picture to drop."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -40,19 +40,14 @@ def with_same_content(
     """The overlap of the records that also say the same of their picture."""
     splits = {}
     for name, side in fault.splits.items():
-        contents = np.empty(len(side), np.uint64)
-        for at, address in enumerate(side.addresses.tolist()):
-            contents[at] = _content_hash(read(address), fault)
-            yield at / len(side)
-        splits[name] = Hashes()
-        splits[name].add(side.hashes ^ contents, side.addresses)
+        splits[name] = yield from _with_content(side, fault, read)
     return replace(fault, splits=splits)
 
 
-def later_records(fault: Duplicates) -> Array:
-    """All identical records but the first of each in its split."""
+def later_records(splits: Iterable[Hashes]) -> Array:
+    """All records with one hash but the first of them in each split."""
     later = []
-    for copies in fault.copies:
+    for copies in splits:
         order = np.argsort(copies.addresses)
         firsts = np.unique(copies.hashes[order], return_index=True)[1]
         later.append(np.delete(copies.addresses[order], firsts))
@@ -66,22 +61,23 @@ def later_pictures(
 
     One with another label, box or caption stays, since only the user knows which is right.
     """
-    later = []
+    splits = []
     for copies in fault.copies:
-        copies = copies.where(~np.isin(copies.addresses, dropped))
-        seen = set()
-        for done, at in enumerate(np.argsort(copies.addresses).tolist()):
-            address = int(copies.addresses[at])
-            content = int(copies.hashes[at]), _content_hash(read(address), fault)
-            if content in seen:
-                later.append(address)
-            seen.add(content)
-            yield done / len(copies)
-    return np.sort(np.array(later, np.int64))
+        kept = copies.where(~np.isin(copies.addresses, dropped))
+        splits.append((yield from _with_content(kept, fault, read)))
+    return later_records(splits)
 
 
-def _content_hash(record: Parsed, fault: Repeats) -> int:
-    return abs(hash(tuple(_content(record, fault))))
+def _with_content(
+    pictures: Hashes, fault: Repeats, read: Callable[[int], Parsed]
+) -> TaskSteps[Hashes]:
+    """Hashes of each picture together with what its record says of it."""
+    contents, found = np.empty(len(pictures), np.int64), Hashes()
+    for done, at in enumerate(np.argsort(pictures.addresses).tolist()):
+        contents[at] = hash(tuple(_content(read(int(pictures.addresses[at])), fault)))
+        yield done / len(pictures)
+    found.add(pictures.hashes ^ contents.view(np.uint64), pictures.addresses)
+    return found
 
 
 def _content(record: Parsed, fault: Repeats) -> Iterator[object]:

@@ -196,7 +196,7 @@ class RepairPlan:
         elif isinstance(fault, Duplicates) and fault.picture:
             self._drop(change, (yield from later_pictures(fault, self.dropped, self._as_mended)))
         elif isinstance(fault, Duplicates):
-            self._drop(change, later_records(fault))
+            self._drop(change, later_records(fault.copies))
 
     def _as_mended(self, address: int) -> Parsed:
         stored = self._records.fetch(unpack(address))
